@@ -5,6 +5,7 @@ from enum import Enum
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from annotate.models import Cut, Dialogue, Membership, Study, User
 
@@ -23,7 +24,8 @@ def may_create_studies(user: User) -> bool:
 
 
 def visible_studies(user: User) -> QuerySet[Study]:
-    return Study.objects.all() if user.is_superuser else Study.objects.filter(memberships__user=user)
+    studies = Study.objects.exclude(state=Study.State.DELETING)
+    return studies if user.is_superuser else studies.filter(memberships__user=user)
 
 
 def role_in(user: User, study: Study) -> str | None:
@@ -41,6 +43,14 @@ def blind_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
 
 def is_blind(user: User, dialogue: Dialogue) -> bool:
     return blind_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
+
+
+def unblinded_dialogue(user: User, study: Study, pk: int) -> Dialogue:
+    """A dialogue whose votes, segmentations and labels `user` is about to be shown."""
+    dialogue = get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=pk)
+    if is_blind(user, dialogue):
+        raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
+    return dialogue
 
 
 def rights_in(user: User, study: Study) -> set[Right]:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from annotate.jobs.derived import Latest, latest, stamp
+from annotate.jobs.derived import Latest, latest
 from annotate.models import Study
 from annotate.snapshot import consistent, stream_dialogues
+from annotate.stamps import stamp
 from metrics.boundaries import from_text, to_text
 from segmentation import records
 from segmentation.aggregators import DEFAULT, FITTED, aggregate, find_aggregator
@@ -47,7 +48,7 @@ def fit_study(study: Study, name: str) -> dict[str, Fitted]:
 def for_study(study: Study, name: str = DEFAULT) -> Callable[[records.Dialogue], Consensus]:
     """The current consensus of any of the study's dialogues. Call and use it inside one `consistent()`."""
     if name in FITTED:
-        found = _fit_for((study.created_at, stamp(study)), study, name)
+        found = _fit_for(stamp(study), study, name)
         return lambda dialogue: found[dialogue.id]
     aggregator = find_aggregator(name)
     return lambda dialogue: aggregator([ballots(dialogue)])[0]

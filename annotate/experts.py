@@ -122,7 +122,7 @@ def _results_on(user: User, dialogue: Dialogue) -> list[str]:
     """The segmentations of this dialogue that are not the user's own work."""
     others = dialogue.cuts.exclude(segmentation__author=user, segmentation__kind=Segmentation.Kind.EXPERT)
     names = list(others.order_by("segmentation").values_list("segmentation__name", flat=True))
-    return [CROWD, *names] if dialogue.responses.filter(volunteer__excluded=False).exists() else names
+    return [CROWD, *names] if dialogue.responses.counted().exists() else names
 
 
 def _check_source(user: User, dialogue: Dialogue, source: str) -> None:

@@ -140,7 +140,7 @@ def review_page(
     if (reference or not split) and reference not in references(study):
         raise Refusal(f"{study.slug} has no expert's or imported segmentation named {reference!r}.")
     start = start or Place()
-    voted = Response.objects.filter(dialogue=OuterRef("pk"), volunteer__excluded=False)
+    voted = Response.objects.counted().filter(dialogue=OuterRef("pk"))
     rows = study.dialogues.filter(Exists(voted), pk__gte=start.dialogue_id)
     if not split:
         rows = rows.filter(Exists(Cut.objects.filter(dialogue=OuterRef("pk"), segmentation__name=reference)))

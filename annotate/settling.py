@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Count
 
 from annotate.models import Passage, Study
-from annotate.passages import wanting
+from annotate.passages import remember_finished, wanting
 
 BATCH = 500
 BORROWED = 3
@@ -40,19 +40,24 @@ def derive_settling(study: Study, options: dict[str, Any]) -> None:
         for row, verdict in zip(own, verdicts, strict=True):
             if row.settled != (verdict and row.counted >= study.responses_minimum):
                 changes.append((row.pk, not row.settled))
-    for start in range(0, len(changes), BATCH):
-        _store(study, dict(changes[start : start + BATCH]))
+    if changes:
+        _store(study, dict(changes))
 
 
 @transaction.atomic
 def _store(study: Study, verdicts: dict[int, bool]) -> None:
-    # Locked in the order that `recount` uses. An exclusion then either shows in the revision, or comes
-    # after this and unsettles the passage itself.
-    list(Passage.objects.filter(pk__in=verdicts).select_for_update().order_by("rank").values_list("pk"))
-    if Study.objects.filter(pk=study.pk, revision=study.revision).exists():
-        for verdict in (True, False):
-            chosen = [pk for pk in verdicts if verdicts[pk] == verdict]
-            Passage.objects.filter(pk__in=chosen).update(settled=verdict)
+    judged = study.revision
+    study.lock()
+    # After an exclusion or a withdrawal the verdicts no longer hold, and the worker judges again.
+    if study.revision != judged:
+        return
+    if not all(verdicts.values()):
+        remember_finished(study)
+    for verdict in (True, False):
+        chosen = [pk for pk in verdicts if verdicts[pk] == verdict]
+        for start in range(0, len(chosen), BATCH):
+            Passage.objects.filter(pk__in=chosen[start : start + BATCH]).update(settled=verdict)
+    study.touch()
 
 
 def responses_still_needed(study: Study) -> int:

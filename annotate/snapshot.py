@@ -8,7 +8,7 @@ from django.db import connection, connections, transaction
 from django.db.models import QuerySet
 
 from annotate.models import Cut, Dialogue, Labelling, Passage, Response, Study
-from annotate.passages import wanting
+from annotate.passages import unfinished
 from metrics.boundaries import from_text
 from segmentation import records
 
@@ -54,7 +54,14 @@ def load_header(study: Study) -> records.Corpus:
         }
         for rows in (study.segmentations.all(), study.label_sets.all())
     )
-    return records.Corpus([], cast(records.Unit, study.unit), dict(study.codebook), segmentations, label_sets)
+    return records.Corpus(
+        unit=cast(records.Unit, study.unit),
+        codebook=dict(study.codebook),
+        segmentations=segmentations,
+        label_sets=label_sets,
+        aggregator=study.aggregator_in_use,
+        reference=study.reference or None,
+    )
 
 
 def load_dialogue(dialogue: Dialogue) -> records.Dialogue:
@@ -87,7 +94,7 @@ def _load_batch(study: Study, ids: list[int], *, text: bool, responses: bool) ->
     }
     if study.published_at:
         short = set(
-            wanting(study, Passage.objects.filter(dialogue__in=ids)).values_list("dialogue", flat=True)
+            unfinished(study, Passage.objects.filter(dialogue__in=ids)).values_list("dialogue", flat=True)
         )
         for pk, dialogue in loaded.items():
             dialogue.unfinished = pk in short
@@ -108,7 +115,7 @@ def _load_batch(study: Study, ids: list[int], *, text: bool, responses: bool) ->
         found = Response.objects.filter(dialogue__in=ids).order_by("pk")
         for pk, name, start, flags, roles, *rest in found.values_list(
             *("dialogue", "volunteer__pseudonym", "start", "boundaries", "satellites", "labels", "seconds"),
-            *("wording_version", "volunteer__excluded", "volunteer__simulated"),
+            *("wording_version", "volunteer__excluded", "volunteer__simulated", "set_aside"),
         ):
             satellites = from_text(roles) if roles else None
             loaded[pk].responses.append(records.Response(name, start, from_text(flags), satellites, *rest))

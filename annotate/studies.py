@@ -1,6 +1,7 @@
 """A study's life: creating, wording, publishing, pausing and closing it."""
 
 from copy import copy
+from itertools import starmap
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
@@ -8,11 +9,12 @@ from django.utils import timezone
 
 from annotate.access import may_create_studies
 from annotate.models import Membership, Study, User, Wording
-from annotate.passages import add_passages, plan, recount
+from annotate.passages import add_passages, reading_seconds, recount, remember_finished, sizes
 from segmentation.errors import Refusal
+from segmentation.records import CROWD
 
-SECONDS_AN_UTTERANCE = 4
-"""A planning figure for reading an utterance and deciding on the gap after it."""
+TARGETS = {"responses_wanted", "responses_minimum", "stop_when_settled"}
+"""The settings that decide when a passage has enough responses."""
 
 
 def create_study(slug: str, *, owner: User | None = None, **fields: object) -> Study:
@@ -35,7 +37,7 @@ def create_study(slug: str, *, owner: User | None = None, **fields: object) -> S
 @transaction.atomic
 def update_study(study: Study, **changes: object) -> None:
     """Change settings, refusing what would contradict another setting or the work already done."""
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    study.lock()
     changes = {name: value for name, value in changes.items() if getattr(study, name) != value}
     if "passage_length" in changes and study.published_at:
         raise Refusal("Passages froze when the study was published, so their length cannot change.")
@@ -44,6 +46,10 @@ def update_study(study: Study, **changes: object) -> None:
     draft = copy(study)
     vars(draft).update(changes)
     _check(draft)
+    if changes.get("reference"):
+        _check_reference(draft)
+    if changes.keys() & TARGETS:
+        remember_finished(study)
     draft.save(update_fields=changes)
     vars(study).update(changes)
     if changes:
@@ -59,6 +65,10 @@ def _check(study: Study) -> None:
             for name, messages in error.message_dict.items()
         )
         raise Refusal(" ".join(causes)) from None
+    if study.aggregator:
+        from segmentation.aggregators import find_aggregator
+
+        find_aggregator(study.aggregator)
     if study.satellites != Study.Satellites.OFF and study.unit != Study.Unit.EXCHANGE:
         raise Refusal("Only exchanges have satellites. Switch satellites off, or choose the exchange unit.")
     if study.ask_labels and not study.codebook:
@@ -69,22 +79,30 @@ def _check(study: Study) -> None:
         raise Refusal("The cap on passages is below the number that earns the completion code.")
 
 
+def _check_reference(study: Study) -> None:
+    names = [CROWD, *study.segmentations.order_by("pk").values_list("name", flat=True)]
+    if study.reference not in names:
+        raise Refusal(f"There is no segmentation named {study.reference!r}. Choose from {', '.join(names)}.")
+
+
 @transaction.atomic
-def set_wording(study: Study, *, instructions: str, consent: str) -> None:
+def set_wording(study: Study, **texts: str) -> None:
+    """Change the `instructions`, the `consent` text or both. Whichever is not given stays as it is."""
+    study.lock()
+    present = {name: getattr(study.wording, name, "") for name in ("instructions", "consent")}
     # A browser sends CRLF, which must not pass for a new consent text that everyone has to accept again.
-    instructions, consent = ("\n".join(text.strip().splitlines()) for text in (instructions, consent))
-    current = study.wording
-    if current and (current.instructions, current.consent) == (instructions, consent):
+    wanted = present | {name: "\n".join(text.strip().splitlines()) for name, text in texts.items()}
+    if study.wording and wanted == present:
         return
-    study.wording = Wording.objects.create(
-        study=study, version=study.wordings.count() + 1, instructions=instructions, consent=consent
-    )
+    study.wording = Wording.objects.create(study=study, version=study.wordings.count() + 1, **wanted)
     study.save(update_fields=["wording"])
+    study.touch()
 
 
 @transaction.atomic
 def publish(study: Study, responses: int | None = None) -> None:
     """Open the study to volunteers. The first time, this freezes its passages."""
+    study.lock()
     if responses is not None:
         update_study(study, responses_wanted=responses)
     add_passages(study)
@@ -93,21 +111,22 @@ def publish(study: Study, responses: int | None = None) -> None:
     study.state = Study.State.OPEN
     if not study.published_at:
         study.published_at = timezone.now()
-        recount(study)
+        recount(study, study.responses.values_list("dialogue", flat=True).distinct())
     study.save(update_fields=["state", "published_at"])
     study.touch()
 
 
+@transaction.atomic
 def suspend(study: Study, state: Study.State) -> None:
     """Pause or close the study: nobody gets a new passage, and work in hand is still accepted."""
+    study.lock()
     if not study.published_at:
         raise Refusal(f"{study.slug} has not been published.")
     study.state = state
     study.save(update_fields=["state"])
+    study.touch()
 
 
 def volunteer_hours(study: Study, responses: int) -> float:
     """The time that `responses` a passage asks of volunteers in all."""
-    lengths = study.dialogues.values_list("length", flat=True)
-    utterances = sum(stop - start for n in lengths for start, stop in plan(n, study.passage_length))
-    return utterances * responses * SECONDS_AN_UTTERANCE / 3600
+    return sum(starmap(reading_seconds, sizes(study))) * responses / 3600

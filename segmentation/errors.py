@@ -3,3 +3,8 @@ class Refusal(Exception):
 
     Commands print it without a traceback, pages show it, and the API answers 400 with it.
     """
+
+    def __init__(self, cause: str, *, terminal: str = "") -> None:
+        """`terminal` is a further sentence that names a command's options. Only commands print it."""
+        super().__init__(cause)
+        self.terminal = terminal

@@ -51,6 +51,12 @@ class Response:
     """The version of the instructions and consent text that was shown."""
     excluded: bool = False
     simulated: bool = False
+    set_aside: bool = False
+    """It came faster than anyone reads, and waits for an owner to take it in."""
+
+    @property
+    def counts(self) -> bool:
+        return not (self.excluded or self.set_aside)
 
     @property
     def stop(self) -> int:
@@ -70,7 +76,7 @@ class Dialogue:
     responses: list[Response] = field(default_factory=list)
     """In order of arrival, excluded ones too."""
     unfinished: bool = False
-    """Some passage of a published study still wants responses, so the crowd is not scored here."""
+    """The crowd has not had enough responses here to be scored."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -84,3 +90,6 @@ class Corpus:
     codebook: Codebook = field(default_factory=dict)
     segmentations: dict[str, Origin] = field(default_factory=dict)
     label_sets: dict[str, Origin] = field(default_factory=dict)
+    aggregator: str | None = None
+    reference: str | None = None
+    """The study's choice of each, or `None` where it leaves that to the default."""

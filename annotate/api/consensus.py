@@ -8,8 +8,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotate import review
-from annotate.access import Right
-from annotate.api.dialogues import unblinded_dialogue
+from annotate.access import Right, unblinded_dialogue
 from annotate.api.operations import operation
 from annotate.api.shapes import Aggregated, Lengths, Page, Paging, Reply, link_after, page_of
 from annotate.consensus import for_study
@@ -101,8 +100,9 @@ def get_consensus(user: User, study: Study, id: int, query: Aggregated) -> Conse
 
     A blind expert must segment it first.
     """
+    dialogue = unblinded_dialogue(user, study, id)
     with consistent():
-        return next(_consensus(study, query.aggregator, [unblinded_dialogue(user, study, id)]))
+        return next(_consensus(study, query.aggregator, [dialogue]))
 
 
 @operation(Right.READ, files=list(FORMATS.values()), form=list(FORMATS))

@@ -5,14 +5,13 @@ Addresses hold a dialogue's number, since the ids in people's files can hold any
 
 from typing import Annotated
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
 from annotate import erasure, experts, models
-from annotate.access import Right, blind_dialogues, is_blind
+from annotate.access import Right, blind_dialogues
 from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
 from annotate.models import Cut, Study, User
@@ -88,18 +87,11 @@ def find_dialogue(study: Study, id: int) -> models.Dialogue:
     return get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=id)
 
 
-def unblinded_dialogue(user: User, study: Study, id: int) -> models.Dialogue:
-    dialogue = find_dialogue(study, id)
-    if is_blind(user, dialogue):
-        raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
-    return dialogue
-
-
 def _rows(user: User, study: Study, rows: list[models.Dialogue]) -> list[DialogueRow]:
     blind = set(
         blind_dialogues(user, study).filter(pk__in=[row.pk for row in rows]).values_list("pk", flat=True)
     )
-    counted = models.Response.objects.filter(dialogue__in=rows, volunteer__excluded=False)
+    counted = models.Response.objects.counted().filter(dialogue__in=rows)
     counts = dict(counted.values_list("dialogue").annotate(Count("pk")))
     return [
         DialogueRow(

@@ -9,8 +9,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotate import models
-from annotate.access import Right, rights_in
-from annotate.api.dialogues import unblinded_dialogue
+from annotate.access import Right, rights_in, unblinded_dialogue
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Lengths, Page, Paging, Reply, page_of
 from annotate.exclusions import LONGEST_REASON, set_excluded

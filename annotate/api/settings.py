@@ -98,8 +98,7 @@ def get_wording(study: Study) -> VersionedWords:
 @operation(Right.MANAGE)
 def change_wording(study: Study, body: Words) -> VersionedWords:
     """Change the instructions, the consent text or both."""
-    present = _wording(study).model_dump(exclude={"version"})
-    studies.set_wording(study, **present | body.model_dump(exclude_unset=True))
+    studies.set_wording(study, **body.model_dump(exclude_unset=True))
     return _wording(study)
 
 

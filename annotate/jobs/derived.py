@@ -17,6 +17,7 @@ from annotate.jobs.derivations import DERIVATIONS, WRITING
 from annotate.jobs.leases import Lease, LeaseLost, lock_studies
 from annotate.models import Derived, Job, Study
 from annotate.site import version
+from annotate.stamps import stamp
 from segmentation.errors import Refusal
 
 KEPT_A_STUDY = 40
@@ -68,7 +69,7 @@ def derive(lease: Lease) -> None:
         raise LeaseLost
     with nullcontext() if row.kind in WRITING else consistent():
         began_at = stamp(row.study)
-        responses = row.study.responses.filter(volunteer__excluded=False).count()
+        responses = row.study.responses.counted().count()
         try:
             value = import_string(DERIVATIONS[row.kind])(row.study, json.loads(row.options))
             outcome = {"value": json.dumps(value), "error": ""}
@@ -85,9 +86,3 @@ def _store(lease: Lease, **fields: object) -> None:
     with lease.commit():
         Derived.objects.filter(job=lease.job).update(computed_at=timezone.now(), **fields)
         Job.objects.filter(pk=lease.job.pk).delete()
-
-
-def stamp(study: Study) -> str:
-    """Responses only arrive between revisions, so their number tells whether any did."""
-    revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
-    return f"{revision} {study.responses.count()}"

@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 from annotate.access import Right, rights_in
 from annotate.jobs.methods import Method
 from annotate.models import Cut, Dialogue, Labelling, Study, User
-from annotate.passages import wanting
+from annotate.passages import unfinished
 from annotate.snapshot import stream_dialogues
 from metrics.boundaries import to_text
 from segmentation import records
@@ -95,12 +95,12 @@ def _cuts(study: Study, name: str | None) -> dict[int, str]:
 def _crowd_state(study: Study) -> dict[int, Any]:
     """Responses are never edited, so their number and the sum of their ids stand for them."""
     if study.published_at:
-        unfinished = set(wanting(study, study.passages.all()).values_list("dialogue", flat=True))
+        short = set(unfinished(study, study.passages.all()).values_list("dialogue", flat=True))
     else:
-        unfinished = set(study.dialogues.filter(unfinished=True).values_list("pk", flat=True))
-    counted = study.responses.filter(volunteer__excluded=False).values_list("dialogue")
+        short = set(study.dialogues.filter(unfinished=True).values_list("pk", flat=True))
+    counted = study.responses.counted().values_list("dialogue")
     rows = counted.annotate(count=Count("pk"), total=Sum("pk"))
-    return {pk: [count, int(total)] for pk, count, total in rows if pk not in unfinished}
+    return {pk: [count, int(total)] for pk, count, total in rows if pk not in short}
 
 
 def _digest(value: object) -> str:

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
 
 from annotate.models import Study
+from annotate.models.studies import StudyDeleted
 from annotate.site import prepare_database, version
 from segmentation.errors import Refusal
 
@@ -27,6 +28,8 @@ class TurnmarkCommand(BaseCommand):
         try:
             super().run_from_argv(argv)
         except Refusal as error:
+            raise SystemExit(f"{error} {error.terminal}".strip()) from None
+        except StudyDeleted as error:
             raise SystemExit(str(error)) from None
         except DatabaseError as error:
             raise SystemExit(f"The database failed: {error}") from None

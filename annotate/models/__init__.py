@@ -1,6 +1,15 @@
-from annotate.models.crowd import Award, Exclusion, Invitation, Passage, Reservation, Response, Volunteer
+from annotate.models.crowd import (
+    Award,
+    Exclusion,
+    Invitation,
+    Passage,
+    Reservation,
+    Response,
+    Volunteer,
+    Withdrawal,
+)
 from annotate.models.jobs import Derived, FitPart, Job, LlmReply, Remembered, Run, Step
-from annotate.models.people import MemberInvitation, Membership, Site, Token, User
+from annotate.models.people import Exposure, MemberInvitation, Membership, Site, Token, User
 from annotate.models.results import Cut, Labelling, LabelSet, Segmentation
 from annotate.models.studies import Dialogue, Study, Wording
 
@@ -10,6 +19,7 @@ __all__ = [
     "Derived",
     "Dialogue",
     "Exclusion",
+    "Exposure",
     "FitPart",
     "Invitation",
     "Job",
@@ -30,5 +40,6 @@ __all__ = [
     "Token",
     "User",
     "Volunteer",
+    "Withdrawal",
     "Wording",
 ]

@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from annotate.models.people import User
 from annotate.models.studies import Dialogue, Study, Wording, new_key
@@ -19,6 +20,9 @@ class Passage(models.Model):
     # The fewest viewers of any of its gaps. Derived: `passages.recount` rebuilds it.
     counted = models.PositiveIntegerField(default=0)
     settled = models.BooleanField(default=False)
+    # It had all the responses that it wanted before an exclusion, a withdrawal or a new target reopened it.
+    once_finished = models.BooleanField(default=False)
+    words = models.PositiveIntegerField(default=0)
     # It has no text, as in a file of marks alone, so there is nothing to show a volunteer.
     blank = models.BooleanField(default=False)
 
@@ -74,6 +78,20 @@ class Exclusion(models.Model):
         return "excluded" if self.excluded else "included"
 
 
+class Withdrawal(models.Model):
+    """That someone withdrew, and nothing about them. It stops a page left open from storing work again."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawals")
+    digest = models.CharField(max_length=64, db_index=True)
+
+    def __str__(self) -> str:
+        return f"withdrawal {self.pk}"
+
+    @staticmethod
+    def digest_of(pseudonym: str) -> str:
+        return salted_hmac("withdrawal", pseudonym, algorithm="sha256").hexdigest()
+
+
 class Invitation(models.Model):
     """A link that admits one volunteer."""
 
@@ -112,8 +130,14 @@ class Reservation(models.Model):
         return self.outcome
 
 
+class Responses(models.QuerySet["Response"]):
+    def counted(self) -> "Responses":
+        """Those that count towards the consensus."""
+        return self.filter(volunteer__excluded=False, set_aside=False)
+
+
 class Response(models.Model):
-    """The record: one volunteer's marks on one range. It is never edited."""
+    """The record: one volunteer's marks on one range. The marks are never edited."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="responses")
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="responses")
@@ -128,7 +152,11 @@ class Response(models.Model):
     labels = models.JSONField(null=True)
     seconds = models.FloatField(null=True)
     wording_version = models.PositiveIntegerField(null=True)
+    # It came faster than anyone reads, from a network that sent many such. An owner can take it in.
+    set_aside = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = Responses.as_manager()
 
     class Meta:
         constraints = [

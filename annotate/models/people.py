@@ -9,6 +9,12 @@ class Site(models.Model):
 
     address = models.CharField(max_length=300, blank=True)
     checked_at = models.DateTimeField(null=True)
+    # Kept with the rows that it signs for, so that every server and backup of this database has the same.
+    signing_key = models.CharField(max_length=200, blank=True)
+    # The demo study has been added once. If it is gone, someone deleted it.
+    demo_added = models.BooleanField(default=False)
+    # Counts redactions, withdrawals and deletions, so that each machine can tell when to clean its files.
+    erasures = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.address
@@ -36,6 +42,19 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} as {self.role}"
+
+
+class Exposure(models.Model):
+    """A researcher was shown votes, labels or segmentations, so their later work there is not blind."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="exposures")
+    study = models.ForeignKey("Study", models.CASCADE, related_name="exposures")
+    # Empty for results that span the study. These cover the dialogues whose ids go up to `last_dialogue`.
+    dialogue = models.ForeignKey("Dialogue", models.CASCADE, null=True, related_name="exposures")
+    last_dialogue = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"exposure {self.pk}"
 
 
 class MemberInvitation(models.Model):

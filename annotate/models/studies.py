@@ -4,6 +4,7 @@ import secrets
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.http import Http404
 
 MAX_RESPONSES = 1000
 
@@ -20,6 +21,13 @@ def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+class StudyDeleted(Http404):
+    """The study was deleted while a request or a command was working on it."""
+
+    def __init__(self) -> None:
+        super().__init__("The study has been deleted.")
+
+
 class Study(models.Model):
     class Unit(models.TextChoices):
         EXCHANGE = "exchange", "Exchange (a nucleus and its satellites)"
@@ -31,6 +39,8 @@ class Study(models.Model):
         OPEN = "open"
         PAUSED = "paused"
         CLOSED = "closed"
+        # Nobody can reach the study, and its rows are being removed a batch at a time.
+        DELETING = "deleting"
 
     class Satellites(models.TextChoices):
         OFF = "off"
@@ -56,7 +66,14 @@ class Study(models.Model):
     practice = models.BooleanField(default=True)
     satellites = models.CharField(max_length=10, choices=Satellites, default=Satellites.OFF)
     ask_labels = models.BooleanField(default=False)
+    # The owner's choices. Empty means the default: see `aggregator_in_use` and `references.reference_of`.
+    aggregator = models.CharField(max_length=40, blank=True)
+    reference = models.CharField(max_length=100, blank=True)
+
     real_speakers = models.BooleanField(default=False)
+    # Names to mask besides the speakers', and words to leave alone although a speaker is called so.
+    extra_names = models.JSONField(default=list, blank=True)
+    exempt_names = models.JSONField(default=list, blank=True)
     invitations_only = models.BooleanField(default=False)
     passage_cap = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 100_000))
     completion_code = models.SlugField(max_length=64, blank=True, db_index=False)
@@ -72,10 +89,34 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.slug
 
+    def lock(self) -> None:
+        """Wait for other changes to the study, then reload it. Every transaction that changes it starts here.
+
+        Rows are always locked in one order, so that no two transactions can wait for each other: the
+        study, then its volunteers by id, then its passages by rank. Submits do not wait for this lock.
+        """
+        current = Study.objects.exclude(state=Study.State.DELETING).select_for_update(no_key=True)
+        try:
+            self.refresh_from_db(from_queryset=current)
+        except Study.DoesNotExist:
+            raise StudyDeleted from None
+
     def touch(self) -> None:
         """Outdate what was derived from the study. Call it in the transaction that makes the change."""
         Study.objects.filter(pk=self.pk).update(revision=models.F("revision") + 1)
         self.refresh_from_db(fields=["revision"])
+
+    @property
+    def edition(self) -> str:
+        """Changes with anything but the arrival of a response. It is the first part of `stamps.stamp`."""
+        # The time of creation tells apart two studies that had the same id, as before and after a restore.
+        return f"{self.pk}.{self.created_at.timestamp():.6f}.{self.revision}"
+
+    @property
+    def aggregator_in_use(self) -> str:
+        """The owner's choice or, without one, the rule that does best on this kind of study."""
+        suits_peak = self.unit == Study.Unit.EXCHANGE and not self.stop_when_settled
+        return self.aggregator or ("peak" if suits_peak else "weighted")
 
     @property
     def volunteer_path(self) -> str:

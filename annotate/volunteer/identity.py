@@ -13,7 +13,6 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from annotate.models import Invitation, Study, Volunteer, Wording
-from annotate.passages import recount
 from annotate.volunteer import memory, sql
 
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -145,19 +144,6 @@ def join(
         if not claimed and not offered.filter(volunteer=volunteer).exists():
             raise InvitationUsed
     return volunteer
-
-
-@transaction.atomic
-def withdraw(volunteer: Volunteer) -> None:
-    """Erase a volunteer with all that they did, and give their places to others."""
-    # The same lock as a submit's, so that a response is either erased here or refused there.
-    if not Volunteer.objects.select_for_update().filter(pk=volunteer.pk).first():
-        return
-    dialogues = set(volunteer.responses.values_list("dialogue", flat=True))
-    study = volunteer.study
-    volunteer.delete()
-    recount(study, dialogues)
-    study.touch()
 
 
 def _name(study: Study) -> str:

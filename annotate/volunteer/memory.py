@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, wraps
+from itertools import starmap
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS
@@ -12,7 +13,6 @@ from django.db.models import JSONField
 
 from annotate import passages
 from annotate.models import Study, Wording
-from annotate.studies import SECONDS_AN_UTTERANCE
 from annotate.volunteer.sql import aware
 
 T = TypeVar("T")
@@ -40,22 +40,16 @@ def remembered(seconds: float) -> Callable[[Callable[[Study], T]], Callable[[Stu
 
     def decorate(compute: Callable[[Study], T]) -> Callable[[Study], T]:
         @lru_cache(maxsize=64)
-        def cached(study: Study, state: tuple[object, ...], period: float) -> T:
+        def cached(study: Study, edition: str, period: float) -> T:
             return compute(study)
 
         @wraps(compute)
         def recall(study: Study) -> T:
-            return cached(study, _state(study), time.monotonic() // seconds)
+            return cached(study, study.edition, time.monotonic() // seconds)
 
         return recall
 
     return decorate
-
-
-def _state(study: Study) -> tuple[object, ...]:
-    # The time of creation tells apart studies that had the same id before and after a restore.
-    wants = study.responses_wanted, study.responses_minimum, study.stop_when_settled
-    return study.created_at, study.revision, study.wording_id, *wants
 
 
 progress = remembered(3)(passages.progress)
@@ -68,8 +62,5 @@ def wording(study: Study) -> Wording:
 
 @remembered(3600)
 def minutes_a_passage(study: Study) -> int:
-    lengths = study.dialogues.values_list("length", flat=True)
-    sizes = [
-        stop - start for length in lengths for start, stop in passages.plan(length, study.passage_length)
-    ]
-    return max(1, round(sum(sizes) * SECONDS_AN_UTTERANCE / 60 / max(1, len(sizes))))
+    sizes = passages.sizes(study)
+    return max(1, round(sum(starmap(passages.reading_seconds, sizes)) / 60 / max(1, len(sizes))))

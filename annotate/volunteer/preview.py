@@ -18,6 +18,7 @@ from annotate.volunteer.identity import entry_of
 from annotate.volunteer.learning import practice_page, tutorial_page
 from annotate.volunteer.pages import methods, notice, page, see_other
 from annotate.volunteer.rewards import praise
+from segmentation.words import count_words
 
 LIFETIME = timedelta(hours=1)
 _SALT = "volunteer preview"
@@ -60,7 +61,7 @@ def _study(token: str) -> Study | None:
 
 def _marking_page(study: Study, context: dict[str, Any]) -> HttpResponse:
     for dialogue in study.dialogues.order_by("pk").defer("speakers", "texts"):
-        for start, stop in plan(dialogue.length, study.passage_length):
+        for start, stop in plan(list(map(count_words, dialogue.texts)), study.passage_length):
             if "".join(dialogue.texts[start:stop]).strip():
                 excerpt = Excerpt(0, dialogue.pk, start, stop, dialogue.length, dialogue.revision)
                 context |= {

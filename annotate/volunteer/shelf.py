@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
+from annotate import withdrawal
 from annotate.volunteer import identity
 from annotate.volunteer.badges import BADGES, LOCKED_IMAGE, next_teaser
 from annotate.volunteer.identity import Visit, home
@@ -90,7 +91,7 @@ def withdraw(request: HttpRequest, visit: Visit) -> HttpResponse:
     context = frame(visit)
     if request.method != "POST":
         return page("withdraw", {**context, "done": visit.volunteer.passages_done}, request=request)
-    identity.withdraw(visit.volunteer)
+    withdrawal.withdraw(visit.volunteer)
     text = _(
         "Your marks, your badges and any recruitment id have been erased. Thank you for giving it a try."
     )

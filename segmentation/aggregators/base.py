@@ -46,7 +46,7 @@ CountingRule = Callable[[Counts, Counts], Boundaries]
 
 
 def counted(dialogue: Dialogue) -> list[Response]:
-    return [response for response in dialogue.responses if not response.excluded]
+    return [response for response in dialogue.responses if response.counts]
 
 
 def ballots(dialogue: Dialogue) -> Ballots:

@@ -47,7 +47,7 @@ class Material:
         responses = [response for item in self.items for response in item.dialogue.responses]
         return {
             "excluded_volunteers": len({each.volunteer for each in responses if each.excluded}),
-            "simulated_responses": sum(each.simulated and not each.excluded for each in responses),
+            "simulated_responses": sum(each.simulated and each.counts for each in responses),
             "dialogues": len(viewers),
             "fewest_viewers": min(viewers, default=None),
             "unfinished": unfinished,

@@ -46,7 +46,7 @@ def stack_responses(item: Item, rule: CountingRule) -> list[Stack]:
             Stack(
                 slice(start, stop),
                 responses,
-                np.array([not response.excluded for response in responses]),
+                np.array([response.counts for response in responses]),
                 np.array([response.boundaries for response in responses]),
                 rule(votes - marked[rows], remaining)[:, start:stop].copy(),
                 remaining[:, start:stop].min(axis=1),

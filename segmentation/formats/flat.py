@@ -101,7 +101,7 @@ def write_votes(study: StudyView) -> Iterator[bytes]:
             start = csv_text([[dialogue.id, number, *who]]).rstrip()
             # One person counts once a gap: where their responses overlap, the earliest stands.
             gaps = seen[response.volunteer][response.start : response.stop - 1]
-            codes = response.boundaries * 2 + (~gaps & (not response.excluded))
+            codes = response.boundaries * 2 + (~gaps & response.counts)
             gaps[:] = True
             marks = [",", *(("0,0", "0,1", "1,0", "1,1")[code] for code in codes.tolist())]
             flags = [] if response.satellites is None else response.satellites.tolist()

@@ -13,7 +13,7 @@ from annotate.jobs.derived import keep_settling
 from annotate.passages import wanting
 from annotate.settling import derive_settling, responses_still_needed
 from annotate.snapshot import load_corpus
-from annotate.volunteer.identity import withdraw
+from annotate.withdrawal import withdraw
 from metrics.boundaries import to_lengths
 from segmentation.errors import Refusal
 from segmentation.simulation import draw_truth, simulate_responses
@@ -124,7 +124,7 @@ def test_a_stale_fit_shows_nothing_of_gaps_that_are_now_unseen():
     response = add_response(study.dialogues.get(), "a", [4, 4])
     for_page(study, load_corpus(study).dialogues[0], "weighted")
     drain()
-    withdraw(response.volunteer)
+    set_excluded(response.volunteer, True, None)
     found = for_page(study, load_corpus(study).dialogues[0], "weighted").consensus
     assert not found.boundaries.any()
     assert np.isnan(found.probabilities).all()

@@ -4,7 +4,7 @@ from annotate.importing import import_files, imports
 from annotate.importing.labels import merge_labels
 from annotate.models import Dialogue, Labelling, Response, Study, Volunteer
 from annotate.studies import create_study, publish
-from annotate.volunteer.identity import withdraw
+from annotate.withdrawal import withdraw
 from segmentation.errors import Refusal
 from tests.support.builders import add_cut, add_response, make_member
 from tests.support.files import TABLE, command, entry, exported, save

@@ -18,14 +18,14 @@ from tests.support.builders import add_response, make_study
     ],
 )
 def test_a_dialogue_of_up_to_110_utterances_stays_whole(length, passages):
-    assert plan(length, 70) == passages
+    assert plan([8] * length, 70) == passages
 
 
 def test_every_gap_lies_in_exactly_one_passage_of_even_size():
     rng = random.Random(1)
     for _ in range(500):
         length, target = rng.randint(2, 3000), rng.randint(10, 300)
-        passages = plan(length, target)
+        passages = plan([8] * length, target)
         assert [gap for start, stop in passages for gap in range(start, stop - 1)] == list(range(length - 1))
         sizes = [stop - start for start, stop in passages]
         assert max(sizes) - min(sizes) <= 1

@@ -6,11 +6,11 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from annotate.access import Right, is_blind
+from annotate.access import Right, unblinded_dialogue
 from annotate.erasure import redact
 from annotate.experts import starting_points, work_on
 from annotate.figures import figure_response
-from annotate.models import Dialogue, Study
+from annotate.models import Study
 from annotate.research.dialogues.figure import peak_figure
 from annotate.research.dialogues.sheet import load_sheet, version_of
 from annotate.research.dialogues.state import page_state
@@ -26,18 +26,11 @@ def chosen_aggregator(request: HttpRequest) -> str:
     return name
 
 
-def _unblinded(request: HttpRequest, study: Study, pk: int) -> Dialogue:
-    dialogue = get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=pk)
-    if is_blind(researcher(request), dialogue):
-        raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
-    return dialogue
-
-
 @study_view(Right.READ)
 def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     user = researcher(request)
     try:
-        dialogue = _unblinded(request, study, pk)
+        dialogue = unblinded_dialogue(researcher(request), study, pk)
     except PermissionDenied:
         return redirect("segment-dialogue", study.slug, pk)
     sheet = load_sheet(dialogue, chosen_aggregator(request))
@@ -63,7 +56,7 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Right.READ)
 def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """What the page draws, or 204 if that is still the `version` that it has."""
-    dialogue, aggregator = _unblinded(request, study, pk), chosen_aggregator(request)
+    dialogue, aggregator = unblinded_dialogue(researcher(request), study, pk), chosen_aggregator(request)
     known = request.GET.get("version")
     if known != version_of(dialogue, aggregator):
         sheet = load_sheet(dialogue, aggregator)
@@ -74,7 +67,7 @@ def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_view(Right.READ)
 def dialogue_figure(request: HttpRequest, study: Study, pk: int, form: str) -> HttpResponse:
-    dialogue = _unblinded(request, study, pk)
+    dialogue = unblinded_dialogue(researcher(request), study, pk)
     sheet = load_sheet(dialogue, chosen_aggregator(request))
     figure = peak_figure(sheet, sheet.ringed(request.GET.get("ring")))
     return figure_response(figure, f"{dialogue.name} votes", form)

@@ -38,5 +38,5 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
         page=page,
         start=start,
         following="-".join(map(str, page.following)) if page and page.following else None,
-        voted=study.responses.filter(volunteer__excluded=False).exists(),
+        voted=study.responses.counted().exists(),
     )

@@ -49,7 +49,7 @@ def page_state(dialogue: Dialogue, sheet: Sheet) -> dict[str, Any]:
                 "start": response.start,
                 "stop": response.stop,
                 "cuts": _openers(response.boundaries, response.start),
-                "excluded": response.excluded,
+                "excluded": not response.counts,
             }
             for response in record.responses
         ],

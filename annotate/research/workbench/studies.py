@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
-from annotate import studies
+from annotate import passages, studies
 from annotate.access import Right
 from annotate.erasure import delete_study, what_goes
 from annotate.models import Study
@@ -71,7 +71,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         tab="overview",
         form=form,
         costs=costs,
-        seconds=studies.SECONDS_AN_UTTERANCE,
+        seconds=passages.SECONDS_AN_UTTERANCE,
     )
 
 

@@ -1,0 +1,22 @@
+"""A volunteer's withdrawal from a study."""
+
+from django.db import transaction
+
+from annotate.models import Study, Volunteer, Withdrawal
+from annotate.passages import recount
+
+
+def withdraw(volunteer: Volunteer) -> None:
+    """Erase a volunteer with all that they did, and give their places to others."""
+    with transaction.atomic():
+        study = Study(pk=volunteer.study_id)
+        study.lock()
+        # The same lock as a submit's, so that a response is either erased here or refused there.
+        if not Volunteer.objects.select_for_update().filter(pk=volunteer.pk).first():
+            return
+        dialogues = set(volunteer.responses.values_list("dialogue", flat=True))
+        study.withdrawals.create(digest=Withdrawal.digest_of(volunteer.pseudonym))
+        volunteer.delete()
+        recount(study, dialogues)
+        study.derived.all().delete()
+        study.touch()

@@ -1,0 +1,23 @@
+"""Which segmentation the others are scored against, where nobody has chosen one."""
+
+from collections.abc import Mapping
+
+from segmentation.records import CROWD, Origin
+
+EXPERT = "expert"
+
+
+def default_reference(origins: Mapping[str, Origin], covers: Mapping[str, int]) -> str:
+    """The fullest blind or imported human segmentation; else the one named `expert`; else the crowd.
+
+    `covers` counts the dialogues that each segmentation has, less those adjudicated from another one.
+    Of equally full ones, `expert` comes first, and then the earliest in `origins`.
+    """
+    independent = [name for name, origin in origins.items() if covers.get(name) and _is_independent(origin)]
+    if independent:
+        return max(independent, key=lambda name: (covers[name], name == EXPERT))
+    return EXPERT if EXPERT in origins else CROWD
+
+
+def _is_independent(origin: Origin) -> bool:
+    return origin.kind == "imported" or (origin.kind == "expert" and origin.details.get("blind") is True)
