@@ -1,5 +1,9 @@
 // The marking editor's keys, undo, time on task and draft. The form works without any of this.
 // A draft holds positions and labels, never a word of the transcript.
+//
+// A page can steer the draft with two attributes:
+//   data-discards-draft, on a link or button: a click on it drops the draft.
+//   data-keeps-draft, on the editor or its form: the draft comes back even if the starting marks have changed.
 "use strict";
 (() => {
   const editor = document.querySelector(".editor");
@@ -16,7 +20,10 @@
   const read = () => controls.filter((control) => (isBox(control) ? control.checked : control.value)).map(idOf);
   // What the server drew. A draft made on other starting marks is out of date.
   const base = gaps.filter((gap) => gap.defaultChecked).map((gap) => gap.value).join();
+  const survivesNewBase = !!editor.closest("[data-keeps-draft]");
   const history = [];
+  // The draft was dropped, here or in another tab. Only a new mark starts another.
+  let dropped = false;
   let marks = read();
   let seconds = 0;
   let visibleSince = document.hidden ? null : performance.now();
@@ -55,21 +62,41 @@
     if (clock) clock.value = seconds.toFixed(1);
   }
 
-  function keep() {
-    tick();
-    if (!key) return;
+  // Returns whether the browser took the draft.
+  function store() {
     try {
       localStorage.setItem(key, JSON.stringify({ base, marks, seconds, at: Date.now() }));
-      say(editor.dataset.kept);
+      return true;
     } catch {
-      say(editor.dataset.unkept);
+      return false;
+    }
+  }
+
+  function keep() {
+    tick();
+    dropped = false;
+    if (key) say(store() ? editor.dataset.kept : editor.dataset.unkept);
+  }
+
+  // Time spent reading counts as time on task, so it is kept even before the first mark.
+  function keepTime() {
+    tick();
+    if (key && clock && !dropped) store();
+  }
+
+  function discard() {
+    dropped = true;
+    try {
+      localStorage.removeItem(key);
+    } catch {
+      // Storage is blocked, so there is no draft.
     }
   }
 
   function draft() {
     try {
       const found = key && JSON.parse(localStorage.getItem(key));
-      return found?.base === base ? found : null;
+      return found && (survivesNewBase || found.base === base) ? found : null;
     } catch {
       return null;
     }
@@ -135,8 +162,14 @@
   undoButton.addEventListener("click", undo);
   form.addEventListener("submit", tick);
   document.addEventListener("keydown", (event) => press(event) && event.preventDefault());
-  document.addEventListener("visibilitychange", () => (document.hidden && draft() ? keep() : tick()));
-  addEventListener("storage", (event) => event.key === key && draft() && write(draft().marks));
+  document.addEventListener("click", ({ target }) => target.closest("[data-discards-draft]") && discard());
+  document.addEventListener("visibilitychange", () => (document.hidden ? keepTime() : tick()));
+  addEventListener("pagehide", keepTime);
+  addEventListener("storage", (event) => {
+    if (event.key !== key) return;
+    dropped = event.newValue === null;
+    if (draft()) write(draft().marks);
+  });
   // Going back, a browser may put ticks back by itself, after this script has run and with no event.
   addEventListener("pageshow", refresh);
 
