@@ -1,37 +1,59 @@
 """Redacting an utterance and deleting a study, with every copy that was derived from the text."""
 
-import sqlite3
-import time
-from collections.abc import Iterable
-from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
 
-from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
+from django.db.models import Max, QuerySet
 
 from annotate.importing.uploads import discard_uploads
-from annotate.jobs.purge import purge_dialogues
-from annotate.models import Award, Dialogue, Response, Study
-from segmentation.embedding.cache import purge
+from annotate.jobs.purge import lock_with_readers, purge_dialogues
+from annotate.leftovers import clean_cache, empty_log, note_erased_text
+from annotate.models import Dialogue, Site, Study, Withdrawal
+from annotate.models.studies import new_key
 from segmentation.errors import Refusal
 
 REDACTED = "[redacted]"
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 10
+BATCH = 500
 
 
-def redact(dialogue: Dialogue, index: int) -> None:
+@dataclass(frozen=True)
+class Erased:
+    """What the owner should know besides that it worked."""
+
+    uploads_discarded: int
+    files_cleared: bool
+    """Otherwise something is still reading SQLite's older state, and the worker clears the files after it."""
+
+    @property
+    def remarks(self) -> list[str]:
+        remarks = []
+        if self.uploads_discarded:
+            remarks.append("Uploads that awaited import were discarded, as they may hold the text.")
+        if not self.files_cleared:
+            remarks.append(
+                "A backup or another long read is under way, so the database's file still holds the text. "
+                "The site's worker overwrites it as soon as that read ends."
+            )
+        return remarks
+
+
+def redact(dialogue: Dialogue, index: int) -> Erased:
     """Replace one utterance's text for good. Its position stays, so every mark still fits."""
     if not 0 <= index < dialogue.length:
         raise Refusal(f"{dialogue.name} has utterances 0 to {dialogue.length - 1}, not {index}.")
+    study = dialogue.study
     with transaction.atomic():
-        dialogue.refresh_from_db(from_queryset=Dialogue.objects.select_for_update(no_key=True))
-        text, dialogue.texts[index] = dialogue.texts[index], REDACTED
+        lock_with_readers(study)
+        dialogue.refresh_from_db()
+        dialogue.texts[index] = REDACTED
         dialogue.redacted = sorted({*dialogue.redacted, index})
         dialogue.revision += 1
         dialogue.save(update_fields=["texts", "redacted", "revision"])
-        purge_dialogues(dialogue.study, [dialogue.pk])
-        dialogue.study.touch()
-    discard_uploads(dialogue.study)
-    _sweep([text])
+        purge_dialogues(study, study.dialogues.filter(pk=dialogue.pk))
+        note_erased_text()
+    return Erased(discard_uploads(study) or 0, _clear_files())
 
 
 def what_goes(study: Study) -> dict[str, int]:
@@ -45,33 +67,55 @@ def what_goes(study: Study) -> dict[str, int]:
     }
 
 
-def delete_study(study: Study) -> None:
-    texts = {text for texts in study.dialogues.values_list("texts", flat=True) for text in texts}
-    discard_uploads(study)
+def delete_study(study: Study) -> Erased:
+    """Put the study out of reach at once, then remove its rows without holding up other studies."""
     with transaction.atomic():
-        purge_dialogues(study, list(study.dialogues.values_list("pk", flat=True)))
-        # Django would load every response to delete it, and other studies' volunteers would wait.
-        Award.objects.filter(volunteer__study=study).delete()
-        with connection.cursor() as cursor:
-            cursor.execute(f"DELETE FROM {Response._meta.db_table} WHERE study_id = %s", [study.pk])
-        study.delete()
-    _sweep(texts)
+        lock_with_readers(study)
+        purge_dialogues(study, study.dialogues.all())
+        study.jobs.all().delete()
+        # Changing the key also waits for submits that are under way, which share a lock on the row's keys.
+        # The short name is free again at once: no study can be given one with a space.
+        gone = {"state": Study.State.DELETING, "slug": f"deleted {study.pk}", "key": new_key()}
+        Study.objects.filter(pk=study.pk).update(**gone)
+    _remove_rows(study)
+    return Erased(0, _clear_files())
 
 
-def _sweep(texts: Iterable[str]) -> None:
-    purge(settings.TURNMARK_CACHE, list(texts))
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        _empty_log()
+def _remove_rows(study: Study) -> None:
+    discard_uploads(study)
+    for rows in (study.responses, study.passages, study.invitations, study.volunteers, study.dialogues):
+        _delete_in_batches(rows.all())
+    with transaction.atomic():
+        Study.objects.filter(pk=study.pk).delete()
+        note_erased_text()
 
 
-def _empty_log() -> None:
-    """Old pages linger in the write-ahead log, which cannot be emptied while an export or a job reads.
+def _delete_in_batches(rows: QuerySet[Any]) -> None:
+    """Each batch is a transaction of its own, so that others can write in between."""
+    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+        rows.model.objects.filter(pk__in=ids).only("pk").delete()
 
-    SQLite would wait for them with the write lock in hand, and so stop every submit. We wait without it.
-    """
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.05)) as database:
-        while (
-            database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] and time.monotonic() < deadline
-        ):
-            time.sleep(0.25)
+
+def _clear_files() -> bool:
+    clean_cache()
+    return empty_log(PATIENCE_SECONDS)
+
+
+class Caretaker:
+    """A worker's share of erasure: its own machine's files, and whatever a request could not finish."""
+
+    def __init__(self) -> None:
+        self._cleared: object = None
+
+    def finish_deletions(self) -> None:
+        """Those that were cut short, as by a restart."""
+        for study in Study.objects.filter(state=Study.State.DELETING):
+            _remove_rows(study)
+
+    def clear_files(self) -> None:
+        """Cheap when nothing has been erased since it last succeeded."""
+        erased = list(Site.objects.values_list("erasures")), Withdrawal.objects.aggregate(Max("pk"))
+        if erased != self._cleared:
+            clean_cache()
+            if empty_log():
+                self._cleared = erased

@@ -11,3 +11,12 @@ def stamp(study: Study) -> str:
     """
     study.refresh_from_db(fields=["revision"])
     return f"{study.edition}.{study.responses.count()}"
+
+
+def purge_derived(study: Study) -> None:
+    """After an erasure, outdated results must not merely be marked: they may hold what was erased.
+
+    Hold the study's lock. Jobs go with their rows, so one that is under way cannot store its result.
+    """
+    study.derived.all().delete()
+    study.touch()

@@ -2,8 +2,12 @@
 
 from django.db import transaction
 
+from annotate.leftovers import empty_log
 from annotate.models import Study, Volunteer, Withdrawal
 from annotate.passages import recount
+from annotate.stamps import purge_derived
+
+PATIENCE_SECONDS = 1
 
 
 def withdraw(volunteer: Volunteer) -> None:
@@ -18,5 +22,6 @@ def withdraw(volunteer: Volunteer) -> None:
         study.withdrawals.create(digest=Withdrawal.digest_of(volunteer.pseudonym))
         volunteer.delete()
         recount(study, dialogues)
-        study.derived.all().delete()
-        study.touch()
+        purge_derived(study)
+    # If this cannot be done now, the worker does it as soon as it can.
+    empty_log(PATIENCE_SECONDS)

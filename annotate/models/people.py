@@ -13,7 +13,7 @@ class Site(models.Model):
     signing_key = models.CharField(max_length=200, blank=True)
     # The demo study has been added once. If it is gone, someone deleted it.
     demo_added = models.BooleanField(default=False)
-    # Counts redactions, withdrawals and deletions, so that each machine can tell when to clean its files.
+    # Changes with each redaction or deletion, which tells every machine to clean its embedding cache.
     erasures = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:

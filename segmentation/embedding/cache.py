@@ -34,17 +34,37 @@ def write(folder: Path, model: str, vectors: Mapping[str, bytes]) -> None:
         database.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?, ?)", rows)
 
 
+def exists(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists()
+
+
 def purge(folder: Path, texts: Iterable[str]) -> None:
     """Remove every model's vectors of these texts, leaving none of their bytes in the file."""
-    if not (folder / FILE_NAME).exists():
-        return
-    rows = [(_digest(text),) for text in texts]
+    if exists(folder):
+        with _open(folder) as database:
+            _remove(database, map(_digest, texts))
+
+
+def keep_only(folder: Path, texts: Iterable[str], mark: int) -> None:
+    """Purge the vectors of every other text, and record `mark` as the answer of `cleaned_at`."""
     with _open(folder) as database:
-        database.execute("PRAGMA secure_delete = ON")
-        if database.executemany("DELETE FROM embedding WHERE text = ?", rows).rowcount > 0:
-            database.commit()
-            # Pages that were once split keep stale copies of rows, which only a rewrite removes.
-            database.execute("VACUUM")
+        surplus = {digest for (digest,) in database.execute("SELECT text FROM embedding")}
+        surplus.difference_update(map(_digest, texts))
+        _remove(database, surplus)
+        database.execute(f"PRAGMA user_version = {mark:d}")
+
+
+def cleaned_at(folder: Path) -> int:
+    with _open(folder) as database:
+        return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _remove(database: sqlite3.Connection, digests: Iterable[bytes]) -> None:
+    database.execute("PRAGMA secure_delete = ON")
+    if database.executemany("DELETE FROM embedding WHERE text = ?", zip(digests)).rowcount > 0:
+        database.commit()
+        # Pages that were once split keep stale copies of rows, which only a rewrite removes.
+        database.execute("VACUUM")
 
 
 def _digest(text: str) -> bytes:

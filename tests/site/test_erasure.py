@@ -11,17 +11,20 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from annotate.erasure import delete_study, redact
+from annotate.access import visible_studies
+from annotate.erasure import Caretaker, delete_study, redact
 from annotate.importing.uploads import stage
+from annotate.jobs.derived import latest
+from annotate.models import Dialogue, Run, Study, User
 from annotate.studies import publish
 from segmentation.embedding import cache
 from segmentation.errors import Refusal
-from tests.support.builders import make_study
-from tests.support.jobs import complete_run
+from tests.support.builders import make_member, make_study
+from tests.support.jobs import complete_run, drain, queue_run
 from tests.support.llm import provider  # noqa: F401
 from tests.support.needs import missing
 from tests.support.site import wait_until
-from tests.support.volunteers import visitor
+from tests.support.volunteers import open_study, post_form, visitor
 
 pytestmark = pytest.mark.django_db(transaction=True)
 SECRET = "my locker code is quokka 2"
@@ -114,3 +117,81 @@ def test_redacting_during_an_export_stops_no_writer():
                 writer.execute("BEGIN IMMEDIATE").execute("COMMIT")
         redacting.result()
         assert Path(f"{name}-wal").stat().st_size == 0
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="concerns SQLite's write-ahead log")
+def test_a_redaction_that_a_reader_holds_up_says_so_and_the_worker_finishes_it(settings, monkeypatch):
+    monkeypatch.setattr("annotate.erasure.PATIENCE_SECONDS", 0)
+    dialogue, caretaker = make_study().dialogues.get(), Caretaker()
+    dialogue.texts[2] = SECRET
+    dialogue.save()
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM annotate_dialogue").fetchall()
+        [remark] = redact(dialogue, 2).remarks
+        caretaker.clear_files()
+        assert places_holding(b"quokka", settings.TURNMARK_HOME)
+    assert "still holds the text" in remark
+    caretaker.clear_files()
+    assert places_holding(b"quokka", settings.TURNMARK_HOME) == set()
+
+
+def test_another_machines_worker_cleans_its_own_cache(settings, tmp_path):
+    dialogue, other = make_study().dialogues.get(), tmp_path / "cache"
+    vectors = {text: text.upper().encode() for text in dialogue.texts}
+    cache.write(other, "model", vectors)
+    erased = dialogue.texts[2]
+    redact(dialogue, 2)
+    assert places_holding(vectors[erased], tmp_path) == {cache.FILE_NAME}
+    settings.TURNMARK_CACHE = other
+    Caretaker().clear_files()
+    assert places_holding(vectors.pop(erased), tmp_path) == set()
+    assert cache.read(other, "model", vectors) == vectors
+
+
+def test_withdrawal_leaves_no_pseudonym_or_recruitment_id_in_any_table_or_file(settings):
+    study = open_study()
+    for number in range(3):
+        person = visitor(f"{study.volunteer_path}?PROLIFIC_PID=wombat{number}")
+        person.work()
+    pseudonym = study.volunteers.get(recruitment_id="wombat2").pseudonym.encode()
+    latest(study, "crowd")
+    drain()
+    assert "annotate_derived" in places_holding(pseudonym, settings.TURNMARK_HOME)
+    post_form(person, f"/v/{study.pk}/withdraw/")
+    assert places_holding(pseudonym, settings.TURNMARK_HOME) == set()
+    assert places_holding(b"wombat2", settings.TURNMARK_HOME) == set()
+    assert study.responses.count() == 2
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_study_that_ran_a_removed_segmenter_can_be_redacted_and_deleted(finished, client):
+    study = make_study()
+    run = (complete_run if finished else queue_run)(study, "trigger")
+    Run.objects.filter(pk=run.pk).update(method="retired")
+    client.force_login(make_member(study, "owner"))
+    address = f"/studies/talks/dialogues/{study.dialogues.get().pk}/redact/1/"
+    assert client.post(address).status_code == 302
+    assert study.dialogues.get().redacted == [0]
+    assert client.post("/studies/talks/delete/", {"confirm": "talks"}).status_code == 302
+    assert not Study.objects.exists()
+
+
+def test_a_large_study_goes_in_batches_and_the_worker_finishes_a_deletion_that_was_cut_short(monkeypatch):
+    monkeypatch.setattr("annotate.erasure.BATCH", 4)
+    study = open_study([3] * 10, responses=1)
+    visitor(study.volunteer_path).work()
+    administrator = User.objects.create_superuser("root")
+
+    def crash_at_the_second_batch_of_dialogues(execute, sql, parameters, many, context):
+        if sql.startswith('DELETE FROM "annotate_dialogue"') and Dialogue.objects.count() < 10:
+            raise KeyboardInterrupt
+        return execute(sql, parameters, many, context)
+
+    with connection.execute_wrapper(crash_at_the_second_batch_of_dialogues), pytest.raises(KeyboardInterrupt):
+        delete_study(study)
+    assert Dialogue.objects.count() == 6
+    assert not visible_studies(administrator).exists()
+    successor = make_study()
+    Caretaker().finish_deletions()
+    assert list(Study.objects.all()) == [successor]
+    assert Dialogue.objects.count() == 1

@@ -2,8 +2,11 @@ import random
 
 import pytest
 
+from annotate.exclusions import set_excluded
+from annotate.models import Study
 from annotate.passages import plan, progress, recount
-from annotate.studies import publish
+from annotate.snapshot import load_corpus
+from annotate.studies import publish, suspend, update_study, volunteer_hours
 from tests.support.builders import add_response, make_study
 
 
@@ -73,3 +76,63 @@ def test_progress_leaves_out_surplus_responses_and_passages_without_text():
     add_response(study.dialogues.get(name="d2"), "a", [4])
     found = progress(study)
     assert (found.passages, found.finished, found.places, found.filled, found.percent) == (2, 1, 4, 3, 75)
+
+
+def test_long_turns_make_shorter_passages():
+    # 70 turns of 111 words are 39 minutes of reading. The usual passage may have 1,400 words.
+    passages = plan([111] * 70, 70)
+    assert [stop - start for start, stop in passages] == [13, 13, 12, 13, 13, 11]
+
+
+def test_whatever_the_turns_every_gap_lies_in_one_passage_of_bounded_words():
+    rng = random.Random(3)
+    for _ in range(300):
+        words = [int(rng.paretovariate(0.8)) % 4000 for _ in range(rng.randint(2, 400))]
+        passages = plan(words, 70)
+        assert [gap for start, stop in passages for gap in range(start, stop - 1)] == list(
+            range(len(words) - 1)
+        )
+        # The utterance at either end is needed to show a gap, however long it is.
+        assert max(sum(words[start + 1 : stop - 2]) for start, stop in passages) <= 2200
+
+
+@pytest.mark.django_db
+def test_estimates_go_by_words_where_turns_are_long():
+    study = make_study(lengths=[5, 5])
+    study.dialogues.filter(name="d2").update(texts=["word " * 200] * 5)
+    # Five short lines at 4 seconds each, and 1,000 words at 200 a minute.
+    assert volunteer_hours(study, 3) == pytest.approx(3 * (20 + 300) / 3600)
+    publish(study)
+    assert volunteer_hours(study, 3) == pytest.approx(3 * (20 + 300) / 3600)
+
+
+def scored(study):
+    return [dialogue.id for dialogue in load_corpus(study).dialogues if not dialogue.unfinished]
+
+
+@pytest.mark.django_db
+def test_a_dialogue_that_was_once_complete_stays_scored_while_it_has_a_viewer():
+    study = make_study(lengths=[4, 4])
+    publish(study, 2)
+    for name, volunteer in [("d1", "a"), ("d1", "b"), ("d2", "b")]:
+        add_response(study.dialogues.get(name=name), volunteer, [4])
+    assert scored(study) == ["d1"]
+    update_study(study, responses_wanted=5)
+    assert scored(study) == ["d1"]
+    set_excluded(study.volunteers.get(pseudonym="a"), True, None)
+    assert scored(study) == ["d1"]
+    set_excluded(study.volunteers.get(pseudonym="b"), True, None)
+    add_response(study.dialogues.get(name="d1"), "c", [4])
+    assert scored(study) == []
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(("wanted", "expected"), [(10, ["d3"]), (2, ["d2", "d3"])])
+def test_a_closed_study_is_scored_at_three_viewers_or_its_target_if_lower(wanted, expected):
+    study = make_study(lengths=[4, 4, 4])
+    publish(study, wanted)
+    for viewers, dialogue in enumerate(study.dialogues.order_by("pk"), 1):
+        for volunteer in "abc"[:viewers]:
+            add_response(dialogue, volunteer, [4])
+    suspend(study, Study.State.CLOSED)
+    assert scored(study) == expected

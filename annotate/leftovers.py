@@ -1,0 +1,52 @@
+"""Clearing erased data out of this machine's files, once the database's tables no longer hold it.
+
+Two files outlive a row: SQLite's write-ahead log, and the embedding cache that each machine keeps.
+"""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from django.conf import settings
+from django.db import connection
+
+from annotate.models import Dialogue, Site
+from segmentation.embedding import cache
+
+
+def note_erased_text() -> None:
+    """Tell every machine to clean its cache. Call it last in the transaction that erases the text."""
+    # Random, since a count could come round to the same number after a restore.
+    Site.objects.update_or_create(pk=1, defaults={"erasures": 1 + secrets.randbelow(2**31 - 1)})
+
+
+def clean_cache() -> None:
+    """Drop the embeddings of text that no study holds any more, if any was erased since the last time."""
+    if cache.exists(settings.TURNMARK_CACHE):
+        erasures = Site.objects.values_list("erasures", flat=True).first() or 0
+        if erasures != cache.cleaned_at(settings.TURNMARK_CACHE):
+            cache.keep_only(settings.TURNMARK_CACHE, _stored_texts(), erasures)
+
+
+def _stored_texts() -> Iterator[str]:
+    for texts in Dialogue.objects.values_list("texts", flat=True).iterator(50):
+        yield from texts
+
+
+def empty_log(patience: float = 0) -> bool:
+    """Overwrite erased rows in SQLite's files, and say whether that was possible within `patience` seconds.
+
+    It is not while another connection reads an older state. SQLite would wait for that reader with the
+    write lock in hand, and so stop every submit. We wait without it.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    deadline = time.monotonic() + patience
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.05)) as database:
+        while database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.25)
+    return True
