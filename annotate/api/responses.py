@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from annotate import models
 from annotate.access import Right, rights_in, unblinded_dialogue
 from annotate.api.operations import operation
-from annotate.api.shapes import Input, Lengths, Page, Paging, Reply, page_of
-from annotate.exclusions import LONGEST_REASON, set_excluded
+from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
+from annotate.exclusions import LONGEST_REASON, set_excluded, take_in
 from annotate.models import Reservation, Study, User
 from metrics.boundaries import from_text, to_lengths
 
@@ -36,6 +36,17 @@ class Response(Reply):
     wording: int | None
     excluded: bool
     simulated: bool
+    set_aside: bool
+    """It came faster than anyone reads, and does not count until an owner takes it in."""
+
+
+class Authors(Input):
+    volunteers: list[Id] | None = Field(None, max_length=10_000)
+    """The ids of the volunteers whose responses to take in. By default, everyone's."""
+
+
+class TakenIn(Reply):
+    responses: int
 
 
 class NewExclusion(Input):
@@ -90,6 +101,7 @@ def _response(row: models.Response) -> Response:
         wording=row.wording_version,
         excluded=row.volunteer.excluded,
         simulated=row.volunteer.simulated,
+        set_aside=row.set_aside,
     )
 
 
@@ -143,6 +155,12 @@ def list_dialogue_responses(
     A blind expert must segment it first.
     """
     return _responses(request, query, unblinded_dialogue(user, study, id).responses.all())
+
+
+@operation(Right.MANAGE)
+def take_in_responses(study: Study, body: Authors) -> TakenIn:
+    """Count responses that were set aside for coming faster than anyone reads."""
+    return TakenIn(responses=take_in(study, body.volunteers))
 
 
 @operation(Right.RESULTS)

@@ -51,6 +51,7 @@ study_patterns = [
     path("member-invitations/", resource(get=members.list_member_invitations, post=members.invite_member)),
     path("member-invitations/<int:id>/", resource(delete=members.revoke_member_invitation)),
     path("responses/", resource(get=responses.list_responses)),
+    path("responses/take-in/", resource(post=responses.take_in_responses)),
     path("dialogues/<int:id>/responses/", resource(get=responses.list_dialogue_responses)),
     path("volunteers/", resource(get=responses.list_volunteers)),
     path("volunteers/<int:id>/exclusion/", resource(put=responses.set_exclusion)),

@@ -182,6 +182,7 @@ API = under(
         "member-invitations/": may(OWNER) | post(OWNER, role="owner"),
         "member-invitations/<int:id>/": may(OWNER, "DELETE"),
         "responses/": may(RESULTS),
+        "responses/take-in/": post(OWNER),
         "volunteers/": may(RESULTS),
         "volunteers/<int:id>/exclusion/": may(OWNER, "PUT", body={"excluded": True}),
         "skips/": may(RESULTS),
