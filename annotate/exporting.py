@@ -13,7 +13,6 @@ from django.utils import timezone
 from annotate.consensus import for_study
 from annotate.models import Study
 from annotate.snapshot import consistent, load_header, stream_dialogues
-from segmentation.aggregators import DEFAULT
 from segmentation.errors import Refusal
 from segmentation.formats.source import quoted
 from segmentation.formats.writers import EXPORTS, Export
@@ -31,9 +30,11 @@ CITED_PACKAGES = ("turnmark", "numpy", "scipy", "scikit-learn", "onnxruntime")
 
 
 def write_export(study: Study, format: str, aggregator: str, write: Callable[[bytes], object]) -> None:
+    """An empty `aggregator` means the study's."""
     export = _find(format)
     with consistent():
         header = load_header(study)
+        aggregator = aggregator or study.aggregator_in_use
         view = StudyView(
             header,
             lambda: stream_dialogues(study),
@@ -45,7 +46,7 @@ def write_export(study: Study, format: str, aggregator: str, write: Callable[[by
             write(chunk)
 
 
-def export_response(study: Study, format: str = "jsonl", aggregator: str = DEFAULT) -> FileResponse:
+def export_response(study: Study, format: str = "jsonl", aggregator: str = "") -> FileResponse:
     """A download, streamed from a nameless file on disk.
 
     That way a slow reader holds no database snapshot open, and a failure is an error and never a short file.

@@ -1,0 +1,129 @@
+"""A study's names, and what its text shows about which of them are ordinary words too."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+from segmentation.names.speakers import key, name_words
+from segmentation.names.spelling import UNSPACED_RUN, WORD, fold, inflections
+from segmentation.names.vocabulary import ALSO_WORDS, COMMON_WORDS, DETERMINERS, PERSONAL_TITLES
+
+Transcript = tuple[Sequence[str], Sequence[str]]
+"""A dialogue's speakers and texts."""
+
+_TITLES = "|".join(sorted(title.capitalize() for title in PERSONAL_TITLES))
+_AFTER_TITLE = re.compile(rf"\b(?:(?:{_TITLES})\.?|Miss) ([^\W\d_]{{3,}})")
+_AFTER_DETERMINER = re.compile(rf"\b(?:{'|'.join(sorted(DETERMINERS))}) ([^\W\d_]+)")
+LONGEST_NAME = 5
+"""In words. A label with more is a phrase."""
+
+
+class Kind(IntEnum):
+    """How far a word's spelling alone shows that it is a name."""
+
+    WORD = 1
+    """An ordinary word that stands in a label, like `board` in `Student at board`."""
+    BOTH = 2
+    """A name and an ordinary word, like Will."""
+    NAME = 3
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    forms: dict[str, tuple[str, Kind]]
+    """Each folded spelling to look for, with the name that it is a form of."""
+    pairs: frozenset[tuple[str, str]]
+    """Words that follow each other in somebody's full name."""
+    unspaced: re.Pattern[str] | None
+    """Finds the names in scripts without spaces."""
+    exempt: frozenset[str]
+    added: frozenset[str]
+    """The owner's names. They are masked even where they look like a role."""
+
+
+class _Usage:
+    """How the study's text writes each word."""
+
+    def __init__(self) -> None:
+        self.written: Counter[str] = Counter()
+        self.after_determiner: Counter[str] = Counter()
+        self.lower_elsewhere: Counter[str] = Counter()
+        """Dialogues that have the word in lower case, in a line with capitals, and no speaker called so."""
+
+    def read(self, texts: Sequence[str], speakers_words: set[str]) -> None:
+        cased = WORD.findall("\n".join(text for text in texts if not text.islower()))
+        self.written.update(cased)
+        self.written.update(WORD.findall("\n".join(filter(str.islower, texts))))
+        self.lower_elsewhere.update({fold(word) for word in set(cased) if word.islower()} - speakers_words)
+        self.after_determiner.update(_AFTER_DETERMINER.findall("\n".join(texts)))
+
+    def ordinary_words(self) -> set[str]:
+        """One `maria` in lower case is a slip. A noun follows `the`, and any word turns up all over."""
+        return {
+            fold(word)
+            for word, count in self.written.items()
+            if word.islower()
+            and count > self.written[word.capitalize()] / 2
+            and (self.after_determiner[word] >= max(2, count / 5) or self.lower_elsewhere[fold(word)] >= 3)
+        }
+
+
+def learn(
+    transcripts: Iterable[Transcript], extra: Sequence[str] = (), exempt: Sequence[str] = ()
+) -> Lexicon:
+    """Read a study once. Its names are the speakers', the `extra` ones, and those said after Mr or Ms."""
+    usage = _Usage()
+    labels: dict[str, list[str]] = {}
+    titled: set[str] = set()
+    for speakers, texts in transcripts:
+        own = set(speakers)
+        labels |= {label: name_words(label) for label in own - labels.keys()}
+        usage.read(texts, {key(word) for label in own for word in labels[label]})
+        titled.update(word for word in _AFTER_TITLE.findall("\n".join(texts)) if word.istitle())
+    ordinary = usage.ordinary_words()
+    in_lower_case = {fold(word) for word in usage.written if word.islower()}
+    added = {entry: name_words(entry) or WORD.findall(entry) for entry in extra}
+
+    kinds: dict[str, Kind] = {}
+    for label, words in (labels | added).items():
+        for word in words:
+            name = key(word)
+            in_phrase = len(words) > LONGEST_NAME or (word.islower() and not label.islower())
+            if name in COMMON_WORDS or (in_phrase and name in in_lower_case and "@" not in label):
+                kind = Kind.WORD
+            elif name in ALSO_WORDS:
+                kind = Kind.BOTH
+            elif name in ordinary:
+                kind = Kind.BOTH if len(words) == 1 else Kind.WORD
+            else:
+                kind = Kind.NAME
+            kinds[name] = max(kind, kinds.get(name, kind))
+    for name in {key(word) for said in titled for word in name_words(said)} - COMMON_WORDS:
+        kinds.setdefault(name, Kind.WORD if name in in_lower_case or name in ALSO_WORDS else Kind.NAME)
+
+    left = {key(word) for entry in exempt for word in name_words(entry)} | {fold(entry) for entry in exempt}
+    kinds = {name: kind for name, kind in kinds.items() if name not in left}
+    return Lexicon(
+        _forms(kinds, ordinary, left),
+        frozenset(pair for words in (labels | added).values() for pair in pairwise(map(key, words))),
+        _unspaced_pattern(kinds),
+        frozenset(left),
+        frozenset(key(word) for words in added.values() for word in words) - left,
+    )
+
+
+def _forms(kinds: dict[str, Kind], ordinary: set[str], exempt: set[str]) -> dict[str, tuple[str, Kind]]:
+    forms = {}
+    for name, kind in sorted(kinds.items()):
+        for form in inflections(name):
+            if form not in exempt and form not in COMMON_WORDS and kind > Kind.WORD:
+                forms[form] = name, Kind.WORD if form in ordinary or form in ALSO_WORDS else kind
+    return forms | {name: (name, kind) for name, kind in kinds.items()}
+
+
+def _unspaced_pattern(names: Iterable[str]) -> re.Pattern[str] | None:
+    unspaced = sorted(filter(UNSPACED_RUN.fullmatch, names), key=len, reverse=True)
+    return re.compile("|".join(unspaced)) if unspaced else None

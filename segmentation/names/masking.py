@@ -1,0 +1,75 @@
+"""A transcript with aliases in place of names."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from segmentation.names.lexicon import Lexicon
+from segmentation.names.mentions import find_mentions
+from segmentation.names.speakers import identifies, key, name_words
+from segmentation.names.spelling import EMAIL, WORD, fold
+
+SOMEBODY = "name"
+"""Stands for a name that is not one speaker's in this dialogue."""
+
+
+def alias(position: int) -> str:
+    """A, B, ... Z, AA, AB, ..."""
+    return (alias(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)
+
+
+class Masker:
+    """One dialogue's aliases. Give it all the speakers, so that every passage gets the same ones."""
+
+    def __init__(self, lexicon: Lexicon, speakers: Sequence[str]) -> None:
+        self.lexicon = lexicon
+        labels = list(dict.fromkeys(speakers))
+        named = [label for label in labels if self._identifies(label)]
+        self.aliases = dict(zip(named, _free_aliases(set(labels) - set(named)), strict=False))
+        self._names = {label: {key(word) for word in name_words(label)} for label in named}
+        self._bearers: defaultdict[str, set[str]] = defaultdict(set)
+        for label in named:
+            words = {*map(key, WORD.findall(label))} & lexicon.added
+            for name in self._names[label] | words | {fold(found[0]) for found in EMAIL.finditer(label)}:
+                self._bearers[name].add(label)
+
+    def speaker(self, label: str) -> str:
+        return self.aliases.get(label, label)
+
+    def text(self, text: str) -> str:
+        # Each is a start, a stop, and the speakers who could be meant.
+        spans: list[tuple[int, int, set[str]]] = []
+        for start, stop, name in find_mentions(text, self.lexicon):
+            bearers = self._bearers.get(name, set())
+            # A first name and a family name together are one person.
+            if spans and text[spans[-1][1] : start] in ("", " ", "-") and bearers & spans[-1][2]:
+                start, _, earlier = spans.pop()
+                bearers = bearers & earlier
+            spans.append((start, stop, bearers))
+        pieces, done = [], 0
+        for start, stop, bearers in spans:
+            pieces += [text[done:start], f"[{self._meant(bearers)}]"]
+            done = stop
+        return "".join([*pieces, text[done:]])
+
+    def _identifies(self, label: str) -> bool:
+        added = not self.lexicon.added.isdisjoint(map(key, WORD.findall(label)))
+        return added or identifies(label, self.lexicon.exempt)
+
+    def _meant(self, bearers: set[str]) -> str:
+        """Of `Maria` and `Maria & Jo`, Maria means the first. Of two Marias, nobody can tell which."""
+        for label in sorted(bearers, key=lambda label: (len(label), label)):
+            if all(self._names[label] <= self._names[other] for other in bearers):
+                return self.aliases[label]
+        return SOMEBODY
+
+
+def mask(lexicon: Lexicon, speakers: Sequence[str], texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    masker = Masker(lexicon, speakers)
+    return list(map(masker.speaker, speakers)), list(map(masker.text, texts))
+
+
+def _free_aliases(staying: set[str]) -> Iterator[str]:
+    """Beside a speaker called `A` or `Student A`, nobody else becomes A."""
+    taken = {word.upper() for label in staying for word in WORD.findall(label)}
+    return (each for each in map(alias, count()) if each not in taken)

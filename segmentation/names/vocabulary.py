@@ -1,0 +1,98 @@
+"""The few word lists that masking needs. Everything else is learned from the study's own text."""
+
+from segmentation.names.spelling import fold
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(fold(text).split())
+
+
+# The word after one of these is a name.
+PERSONAL_TITLES = _words("mr mrs ms mx dr mme mlle sra srta herr frau")
+
+TITLES = PERSONAL_TITLES | _words("""
+    miss mister sir madam madame dame lord lady prof professor doctor hon honourable honorable rev sr jr
+    phd md mp am monsieur señor señora señorita dra dott coach aunt uncle
+""")
+
+# What a speaker may be called without being named. Words that are also common names are left out.
+ROLES = TITLES | _words("""
+    teacher student pupil learner tutor tutee instructor lecturer mentor mentee trainer trainee aide
+    volunteer class classroom group team child children kid boy girl man men woman women male female adult
+    parent mother father mom mum dad grandmother grandfather sister brother friend partner peer caregiver
+    interviewer interviewee respondent participant subject informant researcher investigator experimenter
+    observer moderator facilitator presenter host cohost guest caller callee listener narrator audience
+    speaker spk voice person people member chair chairman chairwoman president minister prime acting deputy
+    secretary clerk witness counsel lawyer attorney defendant plaintiff officer principal leader
+    patient nurse physician clinician therapist counselor counsellor client customer agent operator advisor
+    adviser buyer seller manager project designer industrial marketing interface engineer employee staff
+    grad postdoc undergrad expert novice giver follower guide director matcher player wizard
+    user usr assistant system sys bot chatbot human model tool computer video camera iphone ipad phone
+    unknown unidentified unnamed anonymous inaudible unintelligible crosstalk none name
+    all both everyone everybody someone several multiple many whole other another new same first second third
+    one two three four five the of and off left right
+    profesor profesora maestro maestra docente alumno alumna estudiante entrevistador entrevistadora
+    entrevistado entrevistada hablante participante usuario asistente todos niño niña paciente cliente
+    professora aluno aluna estudante falante médico
+    enseignant enseignante professeur maître maîtresse élève étudiant étudiante enquêteur enquêtrice
+    intervieweur locuteur locutrice intervenant utilisateur enfant tous médecin classe
+    lehrer lehrerin lehrkraft lehrperson schüler schülerin studentin interviewerin befragte befragter
+    sprecher sprecherin teilnehmer teilnehmerin nutzer klasse alle arzt ärztin
+    insegnante studente studentessa alunno alunna intervistatore intervistato parlante utente
+    leraar lerares leerkracht docent leerling spreker lärare lærer elev opettaja oppilas
+    nauczyciel nauczycielka uczeń uczennica öğretmen öğrenci
+    учитель учительница преподаватель ученик ученица студент студентка интервьюер респондент спикер
+    معلم معلمة المعلم المعلمة طالب طالبة الطالب الطالبة المتحدث מורה תלמיד תלמידה מראיין शिक्षक छात्र
+""")
+
+# Transcribers' abbreviations, CHAT's among them. Only in capitals: `CHI` is the child, and `Chi` a name.
+ROLE_CODES = _words("""
+    ss sss sn sx st stu sts tt ta tch sp iv ir ie int resp ai mot fat chi inv par exp adu sis bro sus ts
+""")
+
+# In scripts without spaces, roles and titles are found inside a speaker's label.
+UNSPACED_ROLES = """
+    老师 老師 教师 教師 学生 學生 同学 同學 先生 女士 小姐 教授 医生 醫生 患者 主持人 采访者 受访者 说话人
+    发言人 用户 助手 客服 顾客 全班 全体 男生 女生 生徒 児童 講師 話者 司会 全員 医師 参加者 店員
+    インタビュアー ユーザー アシスタント さん くん ちゃん 君 様 甲 乙 丙 师 선생님 선생 교사 학생 화자 사회자
+    면접관 참여자 사용자 님 씨 คุณครู ครู นักเรียน คุณ
+""".split()  # noqa: SIM905 (a list would take a line a word)
+
+# English names that are ordinary words too. A study's text may be too short to show that.
+ALSO_WORDS = _words("""
+    will may mark grace miles april june august autumn summer winter dawn faith hope joy rose lily daisy ivy
+    holly iris violet ruby amber jade pearl crystal olive ginger hazel heather willow sky rain river brook
+    bill bob pat sue rob rich frank art ray max drew chase grant hunter mason carter cooper parker penny
+    jack nick don gene guy dean lane page cliff clay reed wade earl duke chip buck chuck sandy rusty sunny
+    angel destiny harmony melody justice liberty trinity serenity charity patience honor sage robin jay
+    brown white black green gray grey young long short little king knight bishop baker cook fisher miller
+    hill wood woods field fields stone banks bell bird fox wolf park price rice day west north south best
+    love case cross ward hall house power powers sharp strong swift early good rock ash cash ace star van sum
+    mike
+""")
+
+# Words too common to be masked for their spelling alone, even where somebody is called An, He or So.
+COMMON_WORDS = _words("""
+    an as at be but by can did do does for from go had has have he her here him his how if in is it its just
+    let lets like me my no not now oh ok okay on or our out right say she so that their them then there these
+    they this those to up us was we well were what when where which who why with would yeah yes you your
+    less plus times de del der den di du da das dos el la las le les los von
+""")
+
+SUBJECTS = _words("i you he she it we they there anyone anybody someone somebody everyone everybody be not")
+OBJECTS = _words("""
+    it me him her them us a an the this that these those my your his our their each every all any off down up
+""")
+# What shows that a sentence opens with the ordinary word: `Will you`, `Mark the`, `Miles per`.
+AFTER_ANY_WORD = _words("of per")
+AFTER_THE_WORD = {
+    **dict.fromkeys(_words("will may hope love"), SUBJECTS | OBJECTS),
+    **dict.fromkeys(_words("mark grant chase pat bill cross park cook drew sum"), OBJECTS),
+}
+# `thanks will`, `mark said`: these show a name where capitals do not.
+BEFORE_A_NAME = _words("thanks thank hi hello hey bye goodbye dear sorry ahead ask asked")
+AFTER_A_NAME = _words("said says thinks thought asked wrote told")
+QUESTION_WORDS = _words("what why how")
+DETERMINERS = _words("the an my your our their its every")
+MONTHS = _words("april may june august")
+BEFORE_A_MONTH = _words("in since until during last next early late mid")
