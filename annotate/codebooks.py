@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.db import transaction
+
 from annotate.importing.labels import stored_spellings
 from annotate.models import Study
 from annotate.studies import update_study
@@ -11,8 +13,10 @@ from segmentation.formats.source import located
 from segmentation.formats.values import Speller
 
 
+@transaction.atomic
 def set_codebook(study: Study, entries: Iterable[tuple[str, str]]) -> None:
     """Labels take the spelling that stored labels use, or `Ask` and `ask` would be scored as two."""
+    study.lock()
     speller = Speller(stored_spellings(study))
     rows = [[speller.spell(" ".join(label.split())), definition.strip()] for label, definition in entries]
     rows = [row for row in rows if any(row)]

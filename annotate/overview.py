@@ -16,6 +16,8 @@ class Summary:
     volunteers: int
     """Those with at least one response."""
     responses: int
+    set_aside: int
+    """The responses that wait for an owner to take them in. Excluded volunteers' are not among them."""
     progress: Progress
     still_needed: int
 
@@ -27,6 +29,7 @@ def summarise(study: Study) -> Summary:
         utterances=size["utterances"],
         volunteers=study.volunteers.filter(Exists(Response.objects.filter(volunteer=OuterRef("pk")))).count(),
         responses=study.responses.count(),
+        set_aside=study.responses.filter(set_aside=True, volunteer__excluded=False).count(),
         progress=progress(study),
         still_needed=responses_still_needed(study),
     )

@@ -26,6 +26,8 @@ def create_study(slug: str, *, owner: User | None = None, **fields: object) -> S
     try:
         with transaction.atomic():
             study.save()
+            if study.reference:
+                _check_reference(study)
             set_wording(study, instructions="", consent="")
             if owner:
                 Membership.objects.create(study=study, user=owner, role=Membership.Role.OWNER)
@@ -79,8 +81,12 @@ def _check(study: Study) -> None:
         raise Refusal("The cap on passages is below the number that earns the completion code.")
 
 
+def possible_references(study: Study) -> list[str]:
+    return [CROWD, *study.segmentations.order_by("pk").values_list("name", flat=True)]
+
+
 def _check_reference(study: Study) -> None:
-    names = [CROWD, *study.segmentations.order_by("pk").values_list("name", flat=True)]
+    names = possible_references(study)
     if study.reference not in names:
         raise Refusal(f"There is no segmentation named {study.reference!r}. Choose from {', '.join(names)}.")
 

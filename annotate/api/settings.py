@@ -4,26 +4,29 @@ from typing import Any, Literal
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from annotate import codebooks, studies
 from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input
 from annotate.models import Study, Wording
+from annotate.references import reference_of
 from annotate.research.workbench.forms import DESCRIBED
 from segmentation.formats import limits
 from segmentation.records import Unit
 
+DEFAULTS = 'Replies give the name in use. Send a name to fix the choice, or "" or null for the default.'
 
-def _like(name: str, model: type[models.Model] = Study) -> Any:
+
+def _like(name: str, model: type[models.Model] = Study, advice: str = "") -> Any:
     """An optional field with the limits of the model's, described as on the settings pages."""
     field: Any = model._meta.get_field(name)
     bounds = {type(each): getattr(each, "limit_value", None) for each in field.validators}
     return Field(
         # A default in the schema would invite clients to send it, and so to undo a setting.
         default_factory=field.get_default,
-        description=". ".join(DESCRIBED[name]).strip() if name in DESCRIBED else None,
+        description=f"{'. '.join(DESCRIBED[name])} {advice}".strip() if name in DESCRIBED else None,
         max_length=None if field.choices else field.max_length,
         ge=bounds.get(MinValueValidator),
         le=bounds.get(MaxValueValidator),
@@ -47,6 +50,13 @@ class Settings(Input):
     blind_experts: bool = _like("blind_experts")
     completion_code: str = _like("completion_code")
     completion_passages: int = _like("completion_passages")
+    aggregator: str | None = _like("aggregator", advice=DEFAULTS)
+    reference: str | None = _like("reference", advice=DEFAULTS)
+
+    @field_validator("aggregator", "reference")
+    @classmethod
+    def _null_is_the_default(cls, name: str | None) -> str:
+        return name or ""
 
 
 class Words(Input):
@@ -68,6 +78,11 @@ class Codebook(Input):
     entries: list[CodebookEntry] = Field(max_length=limits.CODEBOOK_LABELS)
 
 
+def _settings(study: Study) -> Settings:
+    in_use = {"aggregator": study.aggregator_in_use, "reference": reference_of(study)}
+    return Settings.model_validate(study, from_attributes=True).model_copy(update=in_use)
+
+
 def _wording(study: Study) -> VersionedWords:
     return VersionedWords.model_validate(study.wording, from_attributes=True)
 
@@ -79,14 +94,14 @@ def _codebook(study: Study) -> Codebook:
 @operation(Right.MANAGE)
 def get_settings(study: Study) -> Settings:
     """See a study's settings."""
-    return Settings.model_validate(study, from_attributes=True)
+    return _settings(study)
 
 
 @operation(Right.MANAGE)
 def change_settings(study: Study, body: Settings) -> Settings:
     """Change the settings that you send, and no others."""
     studies.update_study(study, **body.model_dump(exclude_unset=True))
-    return Settings.model_validate(study, from_attributes=True)
+    return _settings(study)
 
 
 @operation(Right.READ)

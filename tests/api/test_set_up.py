@@ -6,9 +6,9 @@ import pytest
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.models import Study
+from annotate.models import Study, User
 from tests.support.api import Api
-from tests.support.builders import make_member
+from tests.support.builders import add_cut, make_member
 from tests.support.volunteers import visitor
 
 ODD_TABLE = "Lesson;Who;Said;Act\n../a b/c.txt;Zoë;¿Qué tal?;Ask\n../a b/c.txt;Bo;Bien;ask me\n"
@@ -41,6 +41,24 @@ def test_a_change_leaves_the_rest_alone(api):
     api.patch("wording/", {"consent": "I agree."})
     wording = api.patch("wording/", {"instructions": "Cut."})
     assert wording == {"instructions": "Cut.", "consent": "I agree.", "version": 3}
+
+
+def test_the_aggregator_and_the_reference_follow_the_default_until_they_are_chosen(api, study):
+    def in_use(**changes):
+        reply = api.patch("settings/", changes)
+        assert reply == api.get("settings/")
+        return reply["aggregator"], reply["reference"]
+
+    assert in_use() == ("peak", "crowd")
+    add_cut(study.dialogues.first(), "coder", [4, 4])
+    assert in_use(unit="topic") == ("weighted", "coder")
+    assert in_use(aggregator="majority", reference="crowd") == ("majority", "crowd")
+    assert in_use(unit="exchange") == ("majority", "crowd")
+    assert in_use(aggregator="", reference=None) == ("peak", "coder")
+    User.objects.update(may_create_studies=True)
+    for name in ("aggregator", "reference"):
+        assert "Choose from" in api.patch("settings/", {name: "nothing"}, status=400)["detail"]
+        api.post("/api/v1/studies/", {"slug": "new", name: "nothing"}, status=400)
 
 
 def test_the_codebook_keeps_its_order_and_refuses_a_label_twice(api):

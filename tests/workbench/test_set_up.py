@@ -5,7 +5,7 @@ from annotate.accounts import first_administrator
 from annotate.models import Labelling, LabelSet, Study
 from annotate.studies import publish, set_wording, update_study
 from segmentation.formats import limits
-from tests.support.builders import add_response, make_member
+from tests.support.builders import add_cut, add_response, make_member
 from tests.support.volunteers import visitor
 
 
@@ -115,8 +115,26 @@ def test_a_browsers_line_endings_are_no_change_of_wording(client, study, owner):
     ]
 
 
-def test_a_study_that_stops_when_settled_says_how_to_read_it(client, study, owner):
-    publish(study)
-    assert "weighted" not in client.get("/studies/talks/progress/").text
+def test_the_results_settings_name_the_default_and_can_return_to_it(client, study, owner):
+    add_cut(study.dialogues.get(), "coder", [4, 4])
     update_study(study, stop_when_settled=True)
-    assert "<code>weighted</code>" in client.get("/studies/talks/progress/").text
+    address = "/studies/talks/settings/results/"
+    page = client.post(address, {"aggregator": "majority", "reference": "crowd"}, follow=True)
+    assert Study.objects.values_list("aggregator", "reference").get() == ("majority", "crowd")
+    assert "The default, which is now weighted" in page.text
+    assert "The default, which is now coder" in page.text
+    assert "Select a valid choice" in client.post(address, {"reference": "nobody"}).text
+    client.post(address, {"aggregator": "", "reference": ""})
+    assert Study.objects.values_list("aggregator", "reference").get() == ("", "")
+
+
+def test_the_overview_tells_owners_of_responses_that_were_set_aside(client, study, owner):
+    publish(study)
+    assert "set aside" not in client.get("/studies/talks/").text
+    add_response(study.dialogues.get(), "quick", [8], set_aside=True)
+    for address in ("/studies/talks/", "/studies/talks/progress/"):
+        page = client.get(address).text
+        assert "1 response is set aside" in page
+        assert '<a href="/studies/talks/volunteers/">Review' in page
+    client.force_login(make_member(study, "viewer"))
+    assert "set aside" not in client.get("/studies/talks/").text

@@ -1,12 +1,15 @@
 """The forms of a study's set-up. They check one field at a time; `annotate.studies` checks the whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 from django import forms
 
 from annotate.models import MemberInvitation, Study, Wording
+from annotate.references import reference_of
+from annotate.studies import possible_references
 from segmentation.errors import Refusal
 from segmentation.formats import limits
 
@@ -18,15 +21,21 @@ DESCRIBED = {
     "responses_wanted": ("Responses wanted for each passage", "Below 5, single clicks decide most peaks."),
     "stop_when_settled": (
         "Stop when settled",
-        "Retire a passage early once more votes are unlikely to change its weighted consensus. "
-        "Read such a study with the weighted aggregator.",
+        "Retire a passage early once more votes are unlikely to change its weighted consensus.",
     ),
     "responses_minimum": ("Fewest responses before a passage can settle", ""),
-    "passage_length": ("Utterances in a passage", "Long dialogues are cut evenly. Fixed once published."),
+    "passage_length": (
+        "Utterances in a passage",
+        "Long dialogues are cut evenly, and more often where turns are long. Fixed once published.",
+    ),
     "satellites": ("Marking satellites", "In an exchange study, with one more tap for each satellite."),
     "ask_labels": ("Ask for one label for each segment", "Needs a codebook."),
     "practice": ("Offer a practice passage", "Nobody is turned away for a poor one."),
-    "real_speakers": ("Show volunteers the speakers' real names", "Otherwise they see aliases."),
+    "real_speakers": (
+        "Use real names",
+        "Otherwise volunteers, LLM providers and the archive get aliases, both for the speakers and "
+        "wherever a speaker's name is said.",
+    ),
     "invitations_only": (
         "Admit volunteers by single-use invitation only",
         "The shared link stops working, also for those who came by it. Make invitations under Recruiting.",
@@ -36,6 +45,11 @@ DESCRIBED = {
         "Experts work blind",
         "They see no votes, labels or model output on a dialogue until they have segmented it.",
     ),
+    "aggregator": (
+        "Aggregator",
+        "How volunteers' votes become the crowd's segmentation, wherever no other rule is asked for.",
+    ),
+    "reference": ("Reference", "The segmentation that the others are scored against."),
     "completion_code": ("Prolific completion code", "Leave it empty if you do not use Prolific."),
     "completion_passages": ("Passages that earn the code", ""),
 }
@@ -55,16 +69,40 @@ def study_form(*fields: str) -> type[forms.Form]:
     return type("StudyForm", (forms.Form,), declared)
 
 
-class WordingForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Wording
-        fields = ["instructions", "consent"]
-        labels = {"consent": "Consent text"}
-        help_texts = {
+def results_form(study: Study) -> type[forms.Form]:
+    """The aggregator and the reference. The empty choice of each says what the default is at present."""
+    # Imported here because it loads NumPy, which the site's first pages do without.
+    from segmentation.aggregators import AGGREGATORS
+
+    unchosen = copy(study)
+    unchosen.aggregator = unchosen.reference = ""
+
+    def choice(name: str, default: str, options: Iterable[str]) -> forms.ChoiceField:
+        label, advice = DESCRIBED[name]
+        choices = [("", f"The default, which is now {default}"), *((each, each) for each in options)]
+        return forms.ChoiceField(choices=choices, required=False, label=label, help_text=advice)
+
+    declared = {
+        "aggregator": choice("aggregator", unchosen.aggregator_in_use, AGGREGATORS),
+        "reference": choice("reference", reference_of(unchosen), possible_references(study)),
+    }
+    return type("ResultsForm", (forms.Form,), declared)
+
+
+WordingForm = type(
+    "WordingForm",
+    (forms.Form,),
+    forms.fields_for_model(
+        Wording,
+        ["instructions", "consent"],
+        labels={"consent": "Consent text"},
+        help_texts={
             "instructions": "Shown with the built-in tutorial for the study's unit. Plain text.",
             "consent": "Shown before anyone takes part. Plain text.",
-        }
-        widgets = {name: forms.Textarea({"rows": 8, "dir": "auto"}) for name in fields}
+        },
+        widgets=dict.fromkeys(["instructions", "consent"], forms.Textarea({"rows": 8, "dir": "auto"})),
+    ),
+)
 
 
 class CodebookEntry(forms.Form):
@@ -98,5 +136,5 @@ def refusals_in(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
-def current(study: Study, form_class: type[forms.Form]) -> dict[str, Any]:
-    return {name: getattr(study, name) for name in form_class.base_fields}
+def current(row: Study | Wording | None, form_class: type[forms.Form]) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in form_class.base_fields}

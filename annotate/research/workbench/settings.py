@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,7 +12,8 @@ from annotate.access import Right
 from annotate.codebooks import set_codebook
 from annotate.models import Study
 from annotate.research.pages import study_page, study_view
-from annotate.research.workbench.forms import CodebookForms, WordingForm, current, refusals_in, study_form
+from annotate.research.workbench.forms import CodebookForms, WordingForm, current, results_form, study_form
+from annotate.research.workbench.merging import CONFLICT, SHOWN, Baseline, save_edits
 from annotate.studies import set_wording, update_study
 from segmentation.errors import Refusal
 
@@ -21,6 +23,7 @@ SECTIONS = {
     "codebook": "Codebook",
     "task": "The task",
     "privacy": "Privacy",
+    "result-settings": "Results",
     "recruiting": "Recruiting",
     "members": "Colleagues",
     "delete": "Delete",
@@ -47,39 +50,47 @@ def saved(request: HttpRequest) -> HttpResponse:
 
 def apply_settings(request: HttpRequest, study: Study, form_class: type[Form]) -> BaseForm | None:
     """Save the posted settings. The result is the form to show, or `None` once they are saved."""
-    form = form_class(request.POST or None, initial=current(study, form_class))
-    if form.is_valid():
-        with refusals_in(form):
-            update_study(study, **form.cleaned_data)
-            return None
-    return form
+    return save_edits(request, study, form_class, read=lambda: current(study, form_class), write=update_study)
 
 
 @study_view(Right.MANAGE, "GET", "POST")
 def edit(request: HttpRequest, study: Study, section: str) -> HttpResponse:
-    form = apply_settings(request, study, FORMS[section])
+    form = apply_settings(request, study, results_form(study) if section == "results" else FORMS[section])
     return saved(request) if form is None else settings_page(request, study, "settings", form=form)
 
 
 @study_view(Right.MANAGE, "GET", "POST")
 def wording(request: HttpRequest, study: Study) -> HttpResponse:
-    form = WordingForm(request.POST or None, instance=study.wordings.latest("version"))
-    if form.is_valid():
-        set_wording(study, **form.cleaned_data)
-        return saved(request)
-    return settings_page(request, study, "wording", form=form)
+    form = save_edits(
+        request, study, WordingForm, read=lambda: current(study.wording, WordingForm), write=set_wording
+    )
+    return saved(request) if form is None else settings_page(request, study, "wording", form=form)
 
 
 @study_view(Right.MANAGE, "GET", "POST")
 def codebook(request: HttpRequest, study: Study) -> HttpResponse:
     initial = [{"label": label, "definition": definition} for label, definition in study.codebook]
-    entries = CodebookForms(request.POST or None, initial=initial)
+    # A posted form gets no initial rows. Django would leave out an added row that equals the stored one.
+    entries = CodebookForms(request.POST) if request.method == "POST" else CodebookForms(initial=initial)
+    baseline = Baseline(request.POST.get(SHOWN, "")) if entries.is_bound else Baseline.of(_codebook(study))
+    conflict = False
     if entries.is_valid():
         rows = [(entry.get("label", ""), entry.get("definition", "")) for entry in entries.cleaned_data]
+        edits = baseline.edits({"codebook": [row for row in rows if any(row)]})
         try:
-            set_codebook(study, rows)
+            with transaction.atomic():
+                study.lock()
+                conflict = bool(baseline.take_conflicts(edits, _codebook(study)))
+                if conflict:
+                    raise Refusal(CONFLICT)
+                if edits:
+                    set_codebook(study, rows)
         except Refusal as refusal:
             messages.error(request, str(refusal))
         else:
             return saved(request)
-    return settings_page(request, study, "codebook", entries=entries)
+    return settings_page(request, study, "codebook", entries=entries, baseline=baseline, conflict=conflict)
+
+
+def _codebook(study: Study) -> dict[str, Any]:
+    return {"codebook": study.codebook}

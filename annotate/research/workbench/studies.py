@@ -16,6 +16,7 @@ from annotate.models import Study
 from annotate.overview import summarise
 from annotate.research.pages import researcher, study_page, study_view
 from annotate.research.workbench.forms import current, refusals_in, study_form
+from annotate.research.workbench.merging import save_edits
 from annotate.research.workbench.recruiting import link_details
 from annotate.research.workbench.settings import settings_page
 from annotate.volunteer.preview import preview_path
@@ -46,7 +47,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.READ)
 def progress_panel(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "research/workbench/progress.html", {"study": study, "summary": summarise(study)})
+    template = "research/workbench/progress.html"
+    return study_page(request, study, template, tab="overview", summary=summarise(study))
 
 
 @study_view(Right.MANAGE)
@@ -56,12 +58,10 @@ def try_out(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.MANAGE, "GET", "POST")
 def publish(request: HttpRequest, study: Study) -> HttpResponse:
-    form = PublishForm(request.POST or None, initial=current(study, PublishForm))
-    if form.is_valid():
-        with refusals_in(form):
-            studies.publish(study, form.cleaned_data["responses_wanted"])
-            messages.success(request, "The study is open. Send volunteers the link.")
-            return redirect("overview", study.slug)
+    form = save_edits(request, study, PublishForm, read=lambda: current(study, PublishForm), write=_publish)
+    if form is None:
+        messages.success(request, "The study is open. Send volunteers the link.")
+        return redirect("overview", study.slug)
     hours = studies.volunteer_hours(study, 1)
     costs = [(count, count * hours) for count in sorted({3, 5, 10, 20, 40, study.responses_wanted})]
     return study_page(
@@ -72,7 +72,12 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         form=form,
         costs=costs,
         seconds=passages.SECONDS_AN_UTTERANCE,
+        words=passages.WORDS_A_MINUTE,
     )
+
+
+def _publish(study: Study, responses_wanted: int | None = None) -> None:
+    studies.publish(study, responses_wanted)
 
 
 @study_view(Right.MANAGE, "POST")

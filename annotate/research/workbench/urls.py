@@ -16,6 +16,7 @@ study_patterns = [
     path("settings/codebook/", settings.codebook, name="codebook"),
     path("settings/task/", settings.edit, {"section": "task"}, name="task"),
     path("settings/privacy/", settings.edit, {"section": "privacy"}, name="privacy"),
+    path("settings/results/", settings.edit, {"section": "results"}, name="result-settings"),
     path("settings/recruiting/", recruiting.page, name="recruiting"),
     path("settings/members/", members.page, name="members"),
     path("members/<int:pk>/", members.change, name="member"),
