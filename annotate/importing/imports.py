@@ -68,7 +68,13 @@ def _start(study: Study | str, choices: Choices | None) -> Reading:
 
 
 def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
-    return Incoming(reading.corpus, reading.places, reading.choices.unit, codebook or reading.codebook)
+    return Incoming(
+        reading.corpus,
+        reading.places,
+        reading.choices.unit,
+        codebook or reading.codebook,
+        reading.expects_codebook,
+    )
 
 
 def _store(target: Study | str, incoming: Incoming) -> Plan:
@@ -80,11 +86,13 @@ def _store(target: Study | str, incoming: Incoming) -> Plan:
     rows = store.prepare(plan)
     with transaction.atomic():
         study = existing or create_study(str(target))
-        # This takes the study's lock. If anything but a response came first, the plan may be stale.
-        study.touch()
-        if existing and study.revision != plan.revision + 1:
+        study.lock()
+        # If anything but a response came first, the plan may be stale.
+        if existing and study.revision != plan.revision:
             plan = make_plan(study, incoming)
             rows = store.prepare(plan)
-        update_study(study, **plan.settings)
         store.write(study, plan, rows)
+        # After the rows, since the reference must be a segmentation that the study has.
+        update_study(study, **plan.settings)
+        study.touch()
     return plan

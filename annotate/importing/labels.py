@@ -69,12 +69,11 @@ def merge_labels(study: Study, name: str, targets: Mapping[str, str]) -> int:
     wanted = {label: speller.spellings.setdefault(fold(target), target) for label, target in wanted.items()}
 
     with transaction.atomic():
-        # First, so that it waits for an import or another merge to finish.
-        study.touch()
+        study.lock()
         label_set = study.label_sets.filter(name=name).first()
         if label_set is None:
             raise Refusal(f"There is no label set named {quoted(name)}.")
-        rows = list(label_set.labellings.select_for_update())
+        rows = list(label_set.labellings.all())
         present = {fold(label): label for row in rows for label in set(row.labels) if label}
         if absent := [label for label in targets if fold(label) not in present]:
             raise Refusal(f"The label set {name!r} has no label {quoted(absent[0])}.")
@@ -91,4 +90,5 @@ def merge_labels(study: Study, name: str, targets: Mapping[str, str]) -> int:
             earlier = label_set.details.get(MERGED) or {}
             label_set.details[MERGED] = changes | {old: changes.get(new, new) for old, new in earlier.items()}
             label_set.save(update_fields=["details"])
+            study.touch()
     return count

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from annotate.importing.labels import merges_of, respell, stored_spellings
@@ -25,6 +26,7 @@ class Incoming:
     unit: records.Unit | None = None
     codebook: records.Codebook | None = None
     """Unlike the corpus's own, this unit and codebook were asked for, and replace the study's."""
+    expects_codebook: bool = False
 
     def refusal(self, dialogue: str, cause: str) -> Refusal:
         place = self.places.get(dialogue)
@@ -64,6 +66,7 @@ def make_plan(study: Study | None, incoming: Incoming) -> Plan:
     _plan_sets(plan, study, incoming, held)
     _plan_volunteers(plan, study, incoming)
     _plan_unit(plan, study, incoming)
+    _plan_choices(plan, study, incoming.corpus)
     _plan_labels(plan, study, incoming, held.codebook)
     return plan
 
@@ -177,6 +180,27 @@ def _plan_unit(plan: Plan, study: Study | None, incoming: Incoming) -> None:
         plan.notes.append(f"The study's unit is {unit}.")
 
 
+def _plan_choices(plan: Plan, study: Study | None, corpus: records.Corpus) -> None:
+    """A study without dialogues takes the files' aggregator and reference. Any other keeps its own."""
+    planned = copy(study) if study else Study()
+    vars(planned).update(plan.settings)
+    is_empty = not (study and study.dialogues.exists())
+    if corpus.aggregator and corpus.aggregator != (own := planned.aggregator_in_use):
+        if is_empty:
+            plan.settings["aggregator"] = corpus.aggregator
+            plan.notes.append(f"The study's aggregator is {corpus.aggregator}.")
+        else:
+            plan.notes.append(f"The files' aggregator is {corpus.aggregator}; the study's stays {own}.")
+    if corpus.reference and corpus.reference != planned.reference:
+        if not is_empty:
+            plan.notes.append(f"The files' reference is {corpus.reference!r}; the study keeps its own.")
+        elif corpus.reference in (records.CROWD, *plan.segmentations):
+            plan.settings["reference"] = corpus.reference
+            plan.notes.append(f"The study's reference is {corpus.reference!r}.")
+        else:
+            plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
+
+
 def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
     counts: Counter[str | None] = Counter()
@@ -186,6 +210,11 @@ def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: reco
     codebook = incoming.codebook or held or incoming.corpus.codebook
     if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, codebook)):
         plan.notes.append("The files carry another codebook, which was left out.")
+    if incoming.expects_codebook and not codebook:
+        plan.notes.append(
+            "The study file's first line, which has the codebook, is missing. Add it, or entropy is scaled "
+            "by the labels in use and not by the codebook."
+        )
     if not counts and codebook is held:
         return
 

@@ -55,7 +55,7 @@ def prepare(plan: Plan) -> Rows:
                 *(dialogue.id, each.volunteer, each.start, each.stop, to_text(each.boundaries)),
                 "" if each.satellites is None else to_text(each.satellites),
                 None if each.labels is None else json.dumps(each.labels),
-                *(each.seconds, each.wording),
+                *(each.seconds, each.wording, each.set_aside),
             )
             for each in dialogue.responses
         ]
@@ -87,7 +87,7 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
     _extend(plan, dialogues)
     _insert(Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations))
     _insert(Labelling, ("dialogue", "label_set", "labels"), keyed(rows.labellings, label_sets))
-    marks = ("start", "stop", "boundaries", "satellites", "labels", "seconds", "wording_version")
+    marks = ("start", "stop", "boundaries", "satellites", "labels", "seconds", "wording_version", "set_aside")
     _insert(Response, ("dialogue", "volunteer", *marks), keyed(rows.responses, volunteers), study=study)
     excluded = [(volunteers[name],) for name, each in plan.volunteers.items() if each.excluded]
     _insert(Exclusion, ("volunteer",), excluded, excluded=True, reason="Excluded in the imported file.")

@@ -91,7 +91,7 @@ def write_votes(study: StudyView) -> Iterator[bytes]:
     """A row for each utterance of each response. There can be millions, so cells are rendered once each."""
     yield _header(
         *("dialogue", "response", "volunteer", "excluded", "simulated", "seconds"),
-        *("utterance", "boundary", "counted", "role", "label"),
+        *("utterance", "boundary", "counted", "role", "label", "set_aside"),
     )
     cell = lru_cache(maxsize=1024)(lambda value: "" if value is None else csv_text([[value]]).rstrip())
     for dialogue in study.dialogues():
@@ -108,6 +108,7 @@ def write_votes(study: StudyView) -> Iterator[bytes]:
             roles = chain(('"satellite"' if flag else '"nucleus"' for flag in flags), repeat(""))
             labels = chain(map(cell, _labels(response.labels or [])), repeat(""))
             rows = zip(range(response.start, response.stop), marks, roles, labels, strict=False)
+            end = f"{int(response.set_aside)}\r\n"
             yield "".join(
-                [f"{start},{index},{mark},{role},{label}\r\n" for index, mark, role, label in rows]
+                [f"{start},{index},{mark},{role},{label},{end}" for index, mark, role, label in rows]
             ).encode()

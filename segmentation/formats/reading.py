@@ -57,6 +57,8 @@ class Reading:
     corpus: Corpus = field(default_factory=Corpus)
     codebook: Codebook | None = None
     """Set if one of the files is a codebook table."""
+    expects_codebook: bool = False
+    """Set by a line of a study file which says that the file's first line has a codebook."""
     places: dict[str, str] = field(default_factory=dict)
     """Where each dialogue begins, by its id."""
     files: list[FileReport] = field(default_factory=list)
@@ -128,9 +130,20 @@ class Reading:
             )
         self.corpus.unit = unit
 
+    def set_choice(self, setting: Literal["aggregator", "reference"], name: str) -> None:
+        """Where files disagree, the first one's choice holds."""
+        first = getattr(self.corpus, setting) or name
+        setattr(self.corpus, setting, first)
+        note = f"Its {setting} was left out, since an earlier dialogue names {first!r}."
+        if name != first and note not in self.report.notes:
+            self.report.notes.append(note)
+
     def set_origin(self, origins: dict[str, Origin], name: str, origin: Origin) -> None:
-        if not same_origin(origins.setdefault(name, origin), origin):
+        known = origins.setdefault(name, origin)
+        if not same_origin(known, origin):
             raise Fault(f"{name!r} has another origin here than earlier in this import. Rename one of them.")
+        # A study file's first line has the most details, and its lines may have been reordered.
+        known.details = origin.details | known.details
 
     def add_codebook(self, codebook: Codebook) -> None:
         known = {fold(label): definition for label, definition in self.corpus.codebook.items()}

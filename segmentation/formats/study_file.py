@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from segmentation.aggregators import AGGREGATORS
 from segmentation.formats import codebook
 from segmentation.formats.documents import fields
 from segmentation.formats.reading import Reading
@@ -26,12 +27,13 @@ from segmentation.records import CROWD, UNITS, UNLABELLED, Dialogue, Origin, Res
 
 DIALOGUE_KEYS = {
     *("id", "utterances", "segmentations", "responses", "not_rated", "derived_from", "unfinished"),
-    *("unit", "codebook", "origins", "votes", "viewers", CROWD),
+    *("unit", "aggregator", "reference", "codebook", "codebook_on_first_line", "origins"),
+    *("votes", "viewers", CROWD),
 }
 UTTERANCE_KEYS = {"speaker", "text", "labels"}
 RESPONSE_KEYS = {
     *("volunteer", "start", "segments", "satellites", "labels"),
-    *("seconds", "wording", "excluded", "simulated"),
+    *("seconds", "wording", "excluded", "simulated", "set_aside"),
 }
 
 
@@ -53,7 +55,7 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
     for key, start in as_mapping(entry.get("derived_from"), "'derived_from'").items():
         if (name := as_set_name(key, "segmentation")) not in dialogue.segmentations:
             raise Fault(f"'derived_from' names {name!r}, which is not a segmentation of this dialogue.")
-        dialogue.derived_from[name] = CROWD if start == CROWD else as_set_name(start, "segmentation")
+        dialogue.derived_from[name] = _segmentation_or_crowd(start)
     for item in as_list(entry.get("responses") or [], "'responses'"):
         dialogue.responses.append(_read_response(item, dialogue, reading))
     reading.add(dialogue, place)
@@ -64,6 +66,11 @@ def _read_header(entry: dict[str, Any], reading: Reading) -> None:
         if unit not in UNITS:
             raise Fault(f"the unit must be one of {', '.join(UNITS)}, not {quoted(unit)}.")
         reading.set_unit(unit)
+    if aggregator := _read_aggregator(entry):
+        reading.set_choice("aggregator", aggregator)
+    if entry.get("reference"):
+        reading.set_choice("reference", _segmentation_or_crowd(entry["reference"]))
+    reading.expects_codebook |= _flag(entry, "codebook_on_first_line")
     labels = as_mapping(entry.get("codebook"), "'codebook'")
     if labels and labels != reading.corpus.codebook:
         reading.add_codebook(codebook.from_pairs(labels.items()))
@@ -74,6 +81,21 @@ def _read_header(entry: dict[str, Any], reading: Reading) -> None:
     ):
         for name, origin in as_mapping(origins.get(key), f"the origins of {key}").items():
             reading.set_origin(known, as_set_name(name, "segmentation or label set"), _read_origin(origin))
+
+
+def _read_aggregator(entry: dict[str, Any]) -> str | None:
+    """The study's own or, where the line does not say, the one that made the line's consensus."""
+    names = list(AGGREGATORS)
+    if (stated := entry.get("aggregator")) is None:
+        used = entry[CROWD].get("aggregator") if isinstance(entry.get(CROWD), dict) else None
+        return used if used in names else None
+    if stated not in names:
+        raise Fault(f"the aggregator must be one of {', '.join(names)}, not {quoted(stated)}.")
+    return str(stated)
+
+
+def _segmentation_or_crowd(name: object) -> str:
+    return CROWD if name == CROWD else as_set_name(name, "segmentation")
 
 
 def _read_origin(value: object) -> Origin:
@@ -89,6 +111,8 @@ def _read_origin(value: object) -> Origin:
     # Results are withheld and labels merged by these, so their shape cannot be left to chance.
     if not all(isinstance(name, str) for name in as_list(details.get("saw", []), "'saw'")):
         raise Fault("'saw' must be a list of names.")
+    if "saw" in details:
+        details["saw"] = list(map(_segmentation_or_crowd, details["saw"]))
     as_mapping(details.get("parameters"), "'parameters'")
     if any(label != as_label(label) for label in as_mapping(details.get("merged"), "'merged'").values()):
         raise Fault("'merged' must give a label for each label that was merged.")
@@ -145,6 +169,7 @@ def _read_response(value: object, dialogue: Dialogue, reading: Reading) -> Respo
         as_boundaries(entry.get("segments"), what),
         excluded=_flag(entry, "excluded"),
         simulated=_flag(entry, "simulated"),
+        set_aside=_flag(entry, "set_aside"),
     )
     if response.stop > len(dialogue):
         raise Fault(f"{what} runs to utterance {response.stop}, but the dialogue has {len(dialogue)}.")

@@ -12,11 +12,16 @@ from segmentation.records import CROWD, Corpus, Dialogue, Origin, Response
 # A terminal would obey the first, and some programs end a line at the others.
 TO_ESCAPE = re.compile("[\x80-\x9f\u2028\u2029]")
 
+DECIDING_DETAILS = ("kind", "method", "blind", "saw")
+"""The parts of an origin that can change a score."""
+
 
 def write(study: StudyView) -> Iterator[bytes]:
-    # On every line, so that any selection of lines is a study file that means the same.
-    shared = header(study.header)
-    for dialogue in study.dialogues():
+    """The codebook and the full origins can be far longer than a dialogue, so they are on one line only."""
+    choices = {"aggregator": study.header.aggregator, "reference": study.header.reference}
+    whole = {key: name for key, name in choices.items() if name} | header(study.header)
+    for number, dialogue in enumerate(study.dialogues()):
+        shared = _brief_header(whole, dialogue) if number else whole
         line = json.dumps(_entry(dialogue, study) | shared, ensure_ascii=False)
         if not line.isascii():
             line = TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
@@ -26,6 +31,20 @@ def write(study: StudyView) -> Iterator[bytes]:
 def header(corpus: Corpus) -> dict[str, Any]:
     origins = {"segmentations": _origins(corpus.segmentations), "labels": _origins(corpus.label_sets)}
     return {"unit": corpus.unit, "codebook": corpus.codebook, "origins": origins}
+
+
+def _brief_header(whole: dict[str, Any], dialogue: Dialogue) -> dict[str, Any]:
+    """What a later line needs, so that no selection of lines passes a model's work off as a person's."""
+    brief = whole | {"origins": {}}
+    for group, names in (("segmentations", dialogue.segmentations), ("labels", dialogue.labels)):
+        brief["origins"][group] = {
+            name: {key: origin[key] for key in DECIDING_DETAILS if key in origin}
+            for name, origin in whole["origins"][group].items()
+            if name in names
+        }
+    if brief.pop("codebook"):
+        brief["codebook_on_first_line"] = True
+    return brief
 
 
 def _origins(origins: dict[str, Origin]) -> dict[str, Any]:
@@ -78,5 +97,6 @@ def _response_entry(response: Response) -> dict[str, Any]:
         "wording": response.wording,
         "excluded": response.excluded or None,
         "simulated": response.simulated or None,
+        "set_aside": response.set_aside or None,
     }
     return {key: value for key, value in entry.items() if value is not None}

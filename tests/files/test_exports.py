@@ -101,10 +101,8 @@ def test_export_and_import_gives_the_same_file_and_the_same_comparison(tmp_path,
     for line, again in zip(lines, exported("second"), strict=True):
         assert [{"excluded": False} | each for each in again["responses"]] == line["responses"]
         assert [each["text"] for each in again["utterances"]] == [each["text"] for each in line["utterances"]]
-        assert (again.get("derived_from"), list(again["codebook"])) == (
-            line.get("derived_from"),
-            ["Tell", "Ask", "Other"],
-        )
+        assert again.get("derived_from") == line.get("derived_from")
+    assert list(exported("second")[0]["codebook"]) == ["Tell", "Ask", "Other"]
     first, second = (json.loads(command("compare", slug, "--json"))["rows"] for slug in ("first", "second"))
     assert first == second
     assert {row["name"] for row in first} == {"zeta", "expert", "crowd"}
@@ -149,13 +147,13 @@ def test_the_table_of_segments(study):
 
 def test_the_table_of_votes_says_which_are_counted(study):
     assert [",".join(row.values()) for row in table(study, "votes")[:7]] == [
-        "d1,0,v1,0,0,,0,,,nucleus,Ask",
-        "d1,0,v1,0,0,,1,1,1,nucleus,None",
-        "d1,0,v1,0,0,,2,0,1,satellite,None",
-        "d1,1,v1,0,0,3.5,0,,,,",
-        "d1,1,v1,0,0,3.5,1,0,0,,",
-        "d1,2,out,1,0,,0,,,,",
-        "d1,2,out,1,0,,1,0,0,,",
+        "d1,0,v1,0,0,,0,,,nucleus,Ask,0",
+        "d1,0,v1,0,0,,1,1,1,nucleus,None,0",
+        "d1,0,v1,0,0,,2,0,1,satellite,None,0",
+        "d1,1,v1,0,0,3.5,0,,,,,0",
+        "d1,1,v1,0,0,3.5,1,0,0,,,0",
+        "d1,2,out,1,0,,0,,,,,0",
+        "d1,2,out,1,0,,1,0,0,,,0",
     ]
 
 
