@@ -11,6 +11,8 @@ from annotate.models import Token, User
 from annotate.site import public_url
 from segmentation.errors import Refusal
 
+TOKEN_PREFIX = "tm_"
+
 
 @transaction.atomic
 def first_administrator() -> User:
@@ -34,9 +36,9 @@ def password_link(user: User) -> str:
     return public_url(f"/welcome/{uid}/{default_token_generator.make_token(user)}/")
 
 
-def create_token(user: User, name: str) -> str:
-    """A new API token. It cannot be shown again."""
-    token = f"tm_{secrets.token_urlsafe(32)}"
+def create_token(user: User, name: str, secret: str = "") -> str:
+    """A new API token, made from `secret` or else at random. Only its digest is stored."""
+    token = TOKEN_PREFIX + (secret or secrets.token_urlsafe(32))
     Token.objects.create(user=user, name=name, digest=digest(token))
     return token
 

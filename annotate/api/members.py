@@ -55,19 +55,21 @@ def list_members(request: Request, study: Study, query: Paging) -> Page[Member]:
 
 @operation(Right.MANAGE)
 def change_role(study: Study, id: int, body: NewRole) -> Member:
-    """Change a member's role."""
-    membership = get_object_or_404(study.memberships, pk=id)
-    members.set_role(membership, body.role)
-    return _member(membership)
+    """Change a member's role.
+
+    Demoting an owner cancels every open invitation to a colleague, since the owner may have kept its link.
+    """
+    members.set_role(study, id, body.role)
+    return _member(get_object_or_404(study.memberships, pk=id))
 
 
 @operation(Right.MANAGE)
 def remove_member(study: Study, id: int) -> None:
     """Remove a member.
 
-    The segmentations that they made stay.
+    The segmentations that they made stay. Removing an owner cancels every open invitation to a colleague.
     """
-    members.remove(get_object_or_404(study.memberships, pk=id))
+    members.remove(study, id)
 
 
 @operation(Right.MANAGE)
@@ -85,4 +87,4 @@ def invite_member(study: Study, body: NewColleague) -> JoiningLink:
 @operation(Right.MANAGE)
 def revoke_member_invitation(study: Study, id: int) -> None:
     """Revoke an invitation to a colleague."""
-    get_object_or_404(study.member_invitations, pk=id).delete()
+    members.revoke(study, id)

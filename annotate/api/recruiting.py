@@ -30,6 +30,8 @@ class Invitation(Reply):
     id: int
     link: str
     used_at: datetime | None
+    volunteer: str | None
+    """The pseudonym of whoever used it, unless they have withdrawn."""
 
 
 class Batch(Input):
@@ -50,7 +52,15 @@ def _link(study: Study) -> Link:
 
 def _invitations(rows: list[models.Invitation]) -> list[Invitation]:
     links = recruiting.invitation_links(rows)
-    return [Invitation(id=row.pk, link=to, used_at=row.used_at) for row, to in zip(rows, links, strict=True)]
+    return [
+        Invitation(
+            id=row.pk,
+            link=link,
+            used_at=row.used_at,
+            volunteer=row.volunteer.pseudonym if row.volunteer else None,
+        )
+        for row, link in zip(rows, links, strict=True)
+    ]
 
 
 @operation(Right.MANAGE)
@@ -80,7 +90,7 @@ def get_qr_code(study: Study, form: str) -> HttpResponse:
 @operation(Right.MANAGE)
 def list_invitations(request: Request, study: Study, query: Paging) -> Page[Invitation]:
     """List the links that each admit one volunteer."""
-    return page_of(request, query, study.invitations.all(), _invitations)
+    return page_of(request, query, study.invitations.select_related("volunteer"), _invitations)
 
 
 @operation(Right.MANAGE, status=201)
@@ -93,3 +103,12 @@ def add_invitations(study: Study, body: Batch) -> Invitations:
 def revoke_invitations(study: Study) -> None:
     """Revoke every unused invitation."""
     recruiting.revoke_invitations(study)
+
+
+@operation(Right.MANAGE)
+def revoke_invitation(study: Study, id: int) -> None:
+    """Revoke one invitation, even a used one.
+
+    It stops admitting whoever used it. Their responses stay until you exclude them.
+    """
+    recruiting.revoke_invitation(study, id)

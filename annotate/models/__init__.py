@@ -10,6 +10,7 @@ from annotate.models.crowd import (
 )
 from annotate.models.jobs import Derived, FitPart, Job, LlmReply, Remembered, Run, Step
 from annotate.models.people import Exposure, MemberInvitation, Membership, Site, Token, User
+from annotate.models.receipts import Receipt
 from annotate.models.results import Cut, Labelling, LabelSet, Segmentation
 from annotate.models.studies import Dialogue, Study, Wording
 
@@ -29,6 +30,7 @@ __all__ = [
     "MemberInvitation",
     "Membership",
     "Passage",
+    "Receipt",
     "Remembered",
     "Reservation",
     "Response",

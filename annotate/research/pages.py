@@ -11,8 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotate.access import Right, rights_in, study_for
 from annotate.models import Study, User
-
-View = Callable[..., HttpResponseBase]
+from annotate.research.resending import View, once
 
 
 class Tab(NamedTuple):
@@ -42,13 +41,14 @@ def researcher(request: HttpRequest) -> User:
 def study_view(right: Right, *methods: str) -> Callable[[View], View]:
     """Turn the address's `slug` into the view's `study`, for a signed-in member who has `right`.
 
-    The view answers `methods`, or GET alone if none is given.
+    The view answers `methods`, or GET alone if none is given. A form that is sent twice reaches it once.
     """
 
     def decorate(view: View) -> View:
         allowed = require_http_methods(list(methods or ["GET"]))(view)
 
         @login_required
+        @once
         @wraps(view)
         def guarded(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             return allowed(request, study_for(researcher(request), slug, right), **kwargs)

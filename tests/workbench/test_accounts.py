@@ -34,7 +34,7 @@ def test_wrong_passwords_are_throttled_without_locking_out_another_network(clien
 
 
 def test_a_token_is_shown_once_kept_hashed_and_can_be_revoked(client, owner):
-    token = re.search(r"tm_[\w-]+", client.post("/account/", {"name": "notebook"}).text)[0]
+    token = re.search(r"tm_[\w-]+", client.post("/account/", {"name": "notebook"}, follow=True).text)[0]
     stored = Token.objects.get()
     assert stored.digest == hashlib.sha256(token.encode()).hexdigest()
     assert token not in client.get("/account/").text

@@ -3,9 +3,10 @@ from django.test import Client
 
 from annotate.accounts import first_administrator
 from annotate.models import Labelling, LabelSet, Study
+from annotate.recruiting import add_invitations
 from annotate.studies import publish, set_wording, update_study
 from segmentation.formats import limits
-from tests.support.builders import add_cut, add_response, make_member
+from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.volunteers import visitor
 
 
@@ -71,6 +72,26 @@ def test_downloaded_invitations_admit_one_volunteer_each(client, study, owner):
     assert visitor(first[first.index("/v/") :]).work() == 1
     assert client.get("/studies/talks/invitations/").text.split() == [second]
     assert client.post("/studies/talks/invitations/", {"count": "many"}).status_code == 400
+
+
+@pytest.mark.parametrize("pasted", [True, False])
+def test_a_used_invitation_can_be_cut_off(client, db, pasted):
+    study = make_study(lengths=(8, 8), invitations_only=True)
+    client.force_login(make_member(study, "owner"))
+    publish(study)
+    invitation, other = add_invitations(study, 2)
+    stranger = visitor(f"/v/{invitation.key}/")
+    assert stranger.work(1) == 1
+    page = client.get("/studies/talks/settings/recruiting/").text
+    address = f"/studies/talks/invitations/{invitation.pk}/revoke/"
+    assert study.volunteers.get().pseudonym in page
+    assert address in page
+    if pasted:
+        address = "/studies/talks/invitations/revoke-link/"
+        assert "not the link of an invitation" in client.post(address, {"link": study.key}, follow=True).text
+    client.post(address, {"link": f" https://example.org/v/{invitation.key}/?from=mail"})
+    assert "talks dialogue" not in stranger.django.get(f"/v/{study.pk}/work/", follow=True).text
+    assert (list(study.invitations.all()), study.responses.count()) == ([other], 1)
 
 
 def test_the_qr_code_comes_as_svg_and_png(client, owner):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LoginView, PasswordChangeView, PasswordResetConfirmView
 from django.contrib.messages.views import SuccessMessageMixin
@@ -11,9 +12,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.http import require_http_methods, require_POST
 
-from annotate.accounts import create_token
+from annotate.accounts import TOKEN_PREFIX, create_token, user_for_token
 from annotate.middleware import problem
 from annotate.research.pages import researcher
+from annotate.research.resending import once
+from annotate.research.workbench.new_secrets import make_secret, secret_to_show
 from annotate.throttle import Limit, client
 
 # Wrong passwords. The tight limit is on one network trying one name, so that nobody is easily locked out.
@@ -58,17 +61,28 @@ class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[t
 
 
 @login_required
+@once
 @require_http_methods(["GET", "POST"])
 def account(request: HttpRequest) -> HttpResponse:
     user = researcher(request)
     form = TokenForm(request.POST or None)
-    token = create_token(user, form.cleaned_data["name"]) if form.is_valid() else None
-    context = {"form": TokenForm() if token else form, "token": token, "tokens": user.tokens.order_by("pk")}
+    if form.is_valid():
+        secret, address = make_secret(request)
+        create_token(user, form.cleaned_data["name"], secret)
+        return redirect(address)
+    token = TOKEN_PREFIX + secret_to_show(request)
+    context = {
+        "form": form,
+        "token": token if user_for_token(token) == user else None,
+        "tokens": user.tokens.order_by("pk"),
+    }
     return render(request, "research/workbench/account.html", context)
 
 
 @login_required
+@once
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(researcher(request).tokens, pk=pk).delete()
+    messages.success(request, "The token no longer works.")
     return redirect("account")

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 from annotate.access import may_create_studies, visible_studies
 from annotate.passages import progress
 from annotate.research.pages import researcher
+from annotate.research.resending import once_signing_in
 from annotate.research.workbench import accounts
 
 
@@ -27,6 +28,6 @@ def index(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("", index, name="studies"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("welcome/<uidb64>/<token>/", accounts.Welcome.as_view(), name="welcome"),
+    path("sign-in/", once_signing_in(accounts.SignIn.as_view()), name="sign-in"),
+    path("welcome/<uidb64>/<token>/", once_signing_in(accounts.Welcome.as_view()), name="welcome"),
 ]

@@ -1,19 +1,26 @@
 """A study's colleagues, and the page that an invited one opens."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods
 
 from annotate import members
-from annotate.access import Right
+from annotate.access import Right, rights_in, role_in
 from annotate.accounts import digest
-from annotate.models import Membership, Study, User
+from annotate.models import MemberInvitation, Membership, Study, User
 from annotate.research.pages import researcher, study_view
+from annotate.research.resending import once_signing_in
 from annotate.research.workbench.forms import MemberInvitationForm
+from annotate.research.workbench.new_secrets import make_secret, secret_to_show
 from annotate.research.workbench.settings import settings_page
 from segmentation.errors import Refusal
 
@@ -27,16 +34,20 @@ class NewAccountForm(UserCreationForm):  # type: ignore[type-arg]
 @study_view(Right.MANAGE, "GET", "POST")
 def page(request: HttpRequest, study: Study) -> HttpResponse:
     form = MemberInvitationForm(request.POST or None, initial={"role": Membership.Role.VIEWER})
-    link = members.invite(study, **form.cleaned_data) if form.is_valid() else None
+    if form.is_valid():
+        key, address = make_secret(request)
+        members.invite(study, key=key, **form.cleaned_data)
+        return redirect(address)
+    invitations, key = members.open_invitations().filter(study=study), secret_to_show(request)
     return settings_page(
         request,
         study,
         "members",
         form=form,
-        link=link,
+        link=members.joining_link(key) if invitations.filter(digest=digest(key)).exists() else None,
         roles=Membership.Role.choices,
         memberships=study.memberships.select_related("user").order_by("pk"),
-        invitations=members.open_invitations().filter(study=study),
+        invitations=invitations,
     )
 
 
@@ -44,36 +55,76 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
 def change(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     membership = get_object_or_404(study.memberships, pk=pk)
     role = request.POST.get("role", "")
+    if "remove" in request.POST:
+        return redirect("remove-member", study.slug, pk)
+    if role not in Membership.Role.values:
+        raise Refusal("Choose owner, expert or viewer as the role.")
+    done = f"{membership.user} now has the role of {role}."
+    return _apply(request, study, partial(members.set_role, study, pk, role), done)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    membership = get_object_or_404(study.memberships, pk=pk)
+    if request.method == "POST":
+        return _apply(request, study, partial(members.remove, study, pk), f"{membership.user} was removed.")
+    cancelled = members.cancelled_with(membership).count()
+    return settings_page(request, study, "remove_member", membership=membership, cancelled=cancelled)
+
+
+def _apply(request: HttpRequest, study: Study, change_member: Callable[[], int], done: str) -> HttpResponse:
     try:
-        if "remove" in request.POST:
-            members.remove(membership)
-        elif role in Membership.Role.values:
-            members.set_role(membership, role)
+        cancelled = change_member()
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        if membership.user == request.user:
-            return redirect("studies")
-    return redirect("members", study.slug)
+        messages.success(request, done)
+        if cancelled:
+            messages.warning(
+                request,
+                f"That cancelled {cancelled} pending invitation{pluralize(cancelled)}, because an owner may "
+                "have kept such a link. An owner can make new ones under Settings, Colleagues.",
+            )
+    still_manages = Right.MANAGE in rights_in(researcher(request), study)
+    return redirect("members", study.slug) if still_manages else redirect("studies")
 
 
 @study_view(Right.MANAGE, "POST")
 def revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    get_object_or_404(study.member_invitations, pk=pk).delete()
+    members.revoke(study, pk)
+    messages.success(request, "The invitation no longer works.")
     return redirect("members", study.slug)
 
 
+@once_signing_in
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, key: str) -> HttpResponse:
-    invitation = get_object_or_404(members.open_invitations(), digest=digest(key))
-    form = NewAccountForm(request.POST or None)
-    if request.user.is_authenticated and request.method == "POST":
-        members.accept(invitation, researcher(request))
+    invitation = members.open_invitations().filter(digest=digest(key)).first()
+    if invitation:
+        with suppress(members.InvitationGone):
+            return _join(request, invitation)
+    return render(request, "research/workbench/invitation_gone.html", status=404)
+
+
+def _join(request: HttpRequest, invitation: MemberInvitation) -> HttpResponse:
+    study, form = invitation.study, NewAccountForm(request.POST or None)
+    if request.user.is_authenticated:
+        if request.method == "POST":
+            members.accept(invitation, researcher(request))
+            return redirect("overview", study.slug)
     elif form.is_valid():
-        with transaction.atomic():
-            user = form.save()
-            members.accept(invitation, user)
-        login(request, user)
-    else:
-        return render(request, "research/workbench/join.html", {"invitation": invitation, "form": form})
-    return redirect("overview", invitation.study.slug)
+        # Hashing the password is slow, so it is done before the study is locked.
+        user = form.save(commit=False)
+        try:
+            with transaction.atomic():
+                study.lock()
+                user.save()
+                members.accept(invitation, user)
+        except IntegrityError:
+            form.add_error("username", "Someone has just taken that name. If it was you, sign in.")
+        else:
+            login(request, user)
+            return redirect("overview", study.slug)
+    is_member = request.user.is_authenticated and role_in(researcher(request), study)
+    context = {"invitation": invitation, "form": form, "is_member": is_member}
+    return render(request, "research/workbench/join.html", context)

@@ -15,6 +15,7 @@ from annotate.erasure import delete_study, what_goes
 from annotate.models import Study
 from annotate.overview import summarise
 from annotate.research.pages import researcher, study_page, study_view
+from annotate.research.resending import once
 from annotate.research.workbench.forms import current, refusals_in, study_form
 from annotate.research.workbench.merging import save_edits
 from annotate.research.workbench.recruiting import link_details
@@ -26,6 +27,7 @@ PublishForm = study_form("responses_wanted")
 
 
 @login_required
+@once
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None)
@@ -95,4 +97,5 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("studies")
     if request.method == "POST":
         messages.error(request, f"Nothing was deleted: type {study.slug} to confirm.")
+        return redirect("delete", study.slug)
     return settings_page(request, study, "delete", losses=what_goes(study))

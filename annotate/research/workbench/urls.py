@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
+from annotate.research.resending import once_signing_in
 from annotate.research.workbench import accounts, members, recruiting, settings, studies
 
 study_patterns = [
@@ -20,12 +21,15 @@ study_patterns = [
     path("settings/recruiting/", recruiting.page, name="recruiting"),
     path("settings/members/", members.page, name="members"),
     path("members/<int:pk>/", members.change, name="member"),
+    path("members/<int:pk>/remove/", members.remove, name="remove-member"),
     path("member-invitations/<int:pk>/revoke/", members.revoke, name="revoke-member-invitation"),
     path("link/replace/", recruiting.replace_link, name="replace-link"),
     path("link/qr.svg", recruiting.qr_code, {"kind": "svg"}, name="qr-svg"),
     path("link/qr.png", recruiting.qr_code, {"kind": "png"}, name="qr-png"),
     path("invitations/", recruiting.invitations, name="invitations"),
     path("invitations/revoke/", recruiting.revoke_invitations, name="revoke-invitations"),
+    path("invitations/revoke-link/", recruiting.revoke_pasted_invitation, name="revoke-pasted-invitation"),
+    path("invitations/<int:pk>/revoke/", recruiting.revoke_invitation, name="revoke-invitation"),
 ]
 
 urlpatterns = [
@@ -34,7 +38,7 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("join/<key>/", members.join, name="join"),
     path("account/", accounts.account, name="account"),
-    path("account/password/", accounts.ChangePassword.as_view(), name="change-password"),
+    path("account/password/", once_signing_in(accounts.ChangePassword.as_view()), name="change-password"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("studies/<slug:slug>/", include(study_patterns)),
 ]
