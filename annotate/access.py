@@ -3,11 +3,11 @@
 from enum import Enum
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from annotate.models import Cut, Dialogue, Membership, Study, User
+from annotate.models import Cut, Dialogue, Exposure, Labelling, Membership, Response, Study, User
 
 Role = Membership.Role
 
@@ -34,9 +34,13 @@ def role_in(user: User, study: Study) -> str | None:
     return study.memberships.filter(user=user).values_list("role", flat=True).first()
 
 
+def works_blind(user: User, study: Study) -> bool:
+    return study.blind_experts and role_in(user, study) == Role.EXPERT
+
+
 def blind_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
     """The dialogues whose votes, segmentations and labels an expert may not see until they submit."""
-    if not study.blind_experts or role_in(user, study) != Role.EXPERT:
+    if not works_blind(user, study):
         return study.dialogues.none()
     return study.dialogues.exclude(pk__in=Cut.objects.filter(segmentation__author=user).values("dialogue"))
 
@@ -45,11 +49,50 @@ def is_blind(user: User, dialogue: Dialogue) -> bool:
     return blind_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
 
 
+def unseen_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
+    """The dialogues on which an expert who works blind has never been shown a result, in any role."""
+    if not works_blind(user, study):
+        return study.dialogues.none()
+    shown = study.exposures.filter(user=user)
+    covered = shown.aggregate(last=Max("last_dialogue", default=0))["last"]
+    return study.dialogues.filter(pk__gt=covered).exclude(
+        pk__in=shown.exclude(dialogue=None).values("dialogue")
+    )
+
+
+def is_unseen(user: User, dialogue: Dialogue) -> bool:
+    return unseen_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
+
+
+def record_exposure(user: User, study: Study, dialogue: Dialogue | None = None) -> None:
+    """Note that `user` is about to be shown the results of one dialogue, or of all that the study now has.
+
+    It writes the first time that there is something to see, so never call it inside `consistent()`.
+    """
+    shown = study.exposures.filter(user=user)
+    if dialogue:
+        known = shown.filter(Q(dialogue=dialogue) | Q(last_dialogue__gte=dialogue.pk))
+        if not known.exists() and _has_results(user, Q(dialogue=dialogue)):
+            Exposure.objects.create(user=user, study=study, dialogue=dialogue)
+    else:
+        last = study.dialogues.aggregate(last=Max("pk", default=0))["last"]
+        if not shown.filter(last_dialogue__gte=last).exists() and _has_results(
+            user, Q(dialogue__study=study)
+        ):
+            Exposure.objects.create(user=user, study=study, last_dialogue=last)
+
+
+def _has_results(user: User, where: Q) -> bool:
+    others_cuts = Cut.objects.exclude(segmentation__author=user)
+    return any(rows.filter(where).exists() for rows in (Response.objects, Labelling.objects, others_cuts))
+
+
 def unblinded_dialogue(user: User, study: Study, pk: int) -> Dialogue:
     """A dialogue whose votes, segmentations and labels `user` is about to be shown."""
     dialogue = get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=pk)
     if is_blind(user, dialogue):
         raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
+    record_exposure(user, study, dialogue)
     return dialogue
 
 
@@ -76,4 +119,6 @@ def study_for(user: User, slug: str, right: Right) -> Study:
         if right is Right.RESULTS:
             raise PermissionDenied("Experts work blind: results open once you have segmented every dialogue.")
         raise PermissionDenied(f"Your role in this study does not let you {right.value}.")
+    if right is Right.RESULTS:
+        record_exposure(user, study)
     return study

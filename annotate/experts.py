@@ -1,5 +1,6 @@
 """Experts' own segmentations: made blind, adjudicated from a starting point, or revised."""
 
+import hashlib
 from dataclasses import dataclass
 from itertools import count
 
@@ -7,12 +8,12 @@ import numpy as np
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from annotate.access import is_blind
+from annotate.access import is_blind, is_unseen, record_exposure, works_blind
 from annotate.consensus import for_page
 from annotate.models import Cut, Dialogue, Segmentation, Study, User
 from annotate.snapshot import load_dialogue
 from metrics.boundaries import Boundaries, from_text, to_text
-from segmentation.aggregators import DEFAULT
+from segmentation.aggregators import find_aggregator
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
 
@@ -29,6 +30,17 @@ class Work:
     @property
     def latest(self) -> Cut | None:
         return self.revised or self.first
+
+    @property
+    def version(self) -> str:
+        """Differs whenever the latest saved marks do."""
+        saved = self.latest and (self.latest.pk, self.latest.boundaries)
+        return hashlib.sha256(repr(saved).encode()).hexdigest()[:16]
+
+
+class NewerWork(Refusal):
+    def __init__(self) -> None:
+        super().__init__("You have saved other marks for this dialogue since you opened it.")
 
 
 def work_on(user: User, dialogue: Dialogue) -> Work:
@@ -49,15 +61,18 @@ def starting_points(user: User, dialogue: Dialogue) -> list[str]:
     return names
 
 
-def starting_marks(user: User, dialogue: Dialogue, source: str = "", aggregator: str = DEFAULT) -> Boundaries:
+def starting_marks(user: User, dialogue: Dialogue, source: str = "", aggregator: str = "") -> Boundaries:
     """What the editor opens with: the boundaries of `source`, else the user's latest, else none."""
     if not source:
         latest = work_on(user, dialogue).latest
         return from_text(latest.boundaries) if latest else np.zeros(dialogue.length - 1, dtype=np.bool_)
     _check_source(user, dialogue, source)
+    record_exposure(user, dialogue.study, dialogue)
     record = load_dialogue(dialogue)
     if source != CROWD:
         return record.segmentations[source]
+    aggregator = aggregator or dialogue.study.aggregator_in_use
+    find_aggregator(aggregator)
     consensus = for_page(dialogue.study, record, aggregator).consensus
     if consensus is None:
         raise Refusal(f"The {aggregator} consensus is still being fitted. Try again in a moment.")
@@ -69,27 +84,37 @@ def keeps_first(user: User, dialogue: Dialogue) -> bool:
     work = work_on(user, dialogue)
     if work.first is None or work.first.derived_from:
         return False
-    return bool(work.revised or _results_on(user, dialogue) or dialogue.labellings.exists())
+    if work.revised:
+        return True
+    if works_blind(user, dialogue.study):
+        return not is_unseen(user, dialogue)
+    return bool(_results_on(user, dialogue) or dialogue.labellings.exists())
 
 
 @transaction.atomic
-def save_expert_cut(user: User, dialogue: Dialogue, boundaries: Boundaries, source: str = "") -> Cut:
+def save_expert_cut(
+    user: User, dialogue: Dialogue, boundaries: Boundaries, source: str = "", *, opened_at: str | None = None
+) -> Cut:
     """Store `user`'s segmentation of a whole dialogue, adjudicated from `source` if one is named.
 
-    An independent cut is never changed once there were results to see: later saves go to a second
+    An independent cut is never changed once its author may have seen results: later saves go to a second
     segmentation, which records everything that was visible, so that no score against those is reported.
+    `opened_at` is the `Work.version` that the marks began from. If it is given, newer work is not replaced.
     """
     if len(boundaries) != dialogue.length - 1:
         raise Refusal(
             f"{dialogue.name} has {dialogue.length} utterances, but the segments cover {len(boundaries) + 1}."
         )
-    # One save at a time, so that two people cannot both find a name free.
-    study = Study.objects.select_for_update(no_key=True).get(pk=dialogue.study_id)
+    study = dialogue.study
+    study.lock()
     if source:
         _check_source(user, dialogue, source)
+        record_exposure(user, study, dialogue)
     flags, work = to_text(boundaries), work_on(user, dialogue)
     if work.latest and work.latest.boundaries == flags and source in ("", work.latest.derived_from):
         return work.latest
+    if opened_at not in (None, work.version):
+        raise NewerWork
 
     started = source or (work.latest.derived_from if work.latest else "")
     if work.first and keeps_first(user, dialogue):
@@ -101,13 +126,13 @@ def save_expert_cut(user: User, dialogue: Dialogue, boundaries: Boundaries, sour
     else:
         segmentation = _own(user, study, EXPERT, revision=False)
         if work.first is None and not source:
-            blind = segmentation.details.get("blind", True) and is_blind(user, dialogue)
+            blind = segmentation.details.get("blind", True) and is_unseen(user, dialogue)
             segmentation.details["blind"] = blind
     segmentation.save(update_fields=["details"])
     cut, _ = Cut.objects.update_or_create(
         segmentation=segmentation, dialogue=dialogue, defaults={"boundaries": flags, "derived_from": started}
     )
-    dialogue.study.touch()
+    study.touch()
     return cut
 
 

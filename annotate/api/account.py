@@ -35,7 +35,7 @@ def get_account(user: User) -> Account:
 def list_tokens(request: Request, user: User, query: Paging) -> Page[Token]:
     """List your tokens.
 
-    New ones come only from the account page or `create_token`, so that a leaked token cannot leave heirs.
+    New ones come only from the account page or `create_token`, so that a leaked token cannot make more.
     """
     return page_of(request, query, user.tokens.all(), each(Token))
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotate import erasure, experts, models
-from annotate.access import Right, blind_dialogues
+from annotate.access import Right, blind_dialogues, record_exposure
 from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
 from annotate.models import Cut, Study, User
@@ -78,7 +78,7 @@ class SavedCut(Reply):
 class OwnWork(Reply):
     first: SavedCut | None
     revised: SavedCut | None
-    """Once there were results to see, changes are kept here and the first cut stays."""
+    """Once you may have seen results, changes are kept here and the first cut stays."""
     starting_points: list[str]
     """What you may adjudicate from."""
 
@@ -139,6 +139,7 @@ def get_dialogue(user: User, study: Study, id: int) -> Dialogue:
     ]
     shown = Dialogue(**dict(row), utterances=lines, redacted=dialogue.redacted)
     if not row.blind:
+        record_exposure(user, study, dialogue)
         shown.labels, shown.derived_from, shown.scores = record.labels, record.derived_from, scores
         shown.segmentations = {name: to_lengths(flags) for name, flags in record.segmentations.items()}
     return shown
@@ -169,7 +170,8 @@ def get_own_cut(user: User, study: Study, id: int) -> OwnWork:
 def save_own_cut(user: User, study: Study, id: int, body: NewCut) -> SavedCut:
     """Segment a dialogue as an expert.
 
-    This opens its votes to a blind expert.
+    This opens its votes to a blind expert. Until they fetch any result on the dialogue, saving again
+    corrects their segmentation in place.
     """
     dialogue = find_dialogue(study, id)
     # Before the lengths become flags, for which a huge one would take all the memory.

@@ -1,6 +1,7 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from annotate.access import unblinded_dialogue
 from annotate.comparison import compare_study
 from annotate.experts import next_unsegmented, save_expert_cut, starting_marks, starting_points
 from annotate.models import Cut
@@ -93,6 +94,7 @@ def test_a_revision_keeps_the_blind_cut_and_is_not_scored_against_what_was_seen(
 ):
     expert = make_member(study, "expert")
     save(expert, dialogue, [4, 4])
+    unblinded_dialogue(expert, study, dialogue.pk)
     save(expert, dialogue, [2, 1, 5], source)
     save(expert, dialogue, [3, 5])
     assert stored(dialogue) == {"expert": ([4, 4], ""), "expert-revised": ([3, 5], recorded)}
@@ -113,11 +115,11 @@ def test_a_slip_is_mended_in_place_while_there_is_nothing_to_see(study):
 
 
 def test_a_save_outdates_results_and_a_repeated_one_stores_nothing(study, dialogue):
-    expert = make_member(study, "expert")
+    expert, before = make_member(study, "expert"), study.revision
     for _ in range(2):
         save(expert, dialogue, [4, 4])
         study.refresh_from_db()
-        assert (study.revision, stored(dialogue)) == (1, {"expert": ([4, 4], "")})
+        assert (study.revision, stored(dialogue)) == (before + 1, {"expert": ([4, 4], "")})
 
 
 def test_segments_must_cover_the_dialogue(study, dialogue):

@@ -1,15 +1,21 @@
 """An expert's page: one whole dialogue in the volunteers' editor."""
 
-import zlib
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotate.access import Right, is_blind
-from annotate.experts import keeps_first, next_unsegmented, save_expert_cut, starting_marks, work_on
-from annotate.models import Study
-from annotate.research.dialogues.peaks import chosen_aggregator
+from annotate.access import Right, is_blind, is_unseen
+from annotate.experts import (
+    NewerWork,
+    keeps_first,
+    next_unsegmented,
+    save_expert_cut,
+    starting_marks,
+    work_on,
+)
+from annotate.models import Dialogue, Study, User
 from annotate.research.pages import researcher, study_page, study_view
 from annotate.volunteer.editor import read_boundaries, render_lines
 from metrics.boundaries import from_text, to_text
@@ -18,32 +24,70 @@ from metrics.boundaries import from_text, to_text
 @study_view(Right.SEGMENT, "GET", "POST")
 def segment_dialogue(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """The form posts to its own address, so the starting point that filled it is the one recorded."""
-    user, source = researcher(request), request.GET.get("from", "")
     dialogue = get_object_or_404(study.dialogues, pk=pk)
     if request.method == "POST":
-        boundaries = from_text(read_boundaries(request.POST, 0, dialogue.length))
-        cut = save_expert_cut(user, dialogue, boundaries, source)
-        messages.success(
-            request, f"Your segmentation of {dialogue.name} is saved as {cut.segmentation.name}."
-        )
-        if "onward" in request.POST and (following := next_unsegmented(user, dialogue)):
-            return redirect("segment-dialogue", study.slug, following.pk)
-        return redirect("dialogue", study.slug, pk)
+        return _save(request, dialogue)
+    user = researcher(request)
+    # Read before the marks: if a save comes in between, this page counts as stale and not as current.
+    version = work_on(user, dialogue).version
+    marks = starting_marks(user, dialogue, _source(request), request.GET.get("aggregator", ""))
+    return _editor(request, dialogue, to_text(marks), version)
 
-    marks = to_text(starting_marks(user, dialogue, source, chosen_aggregator(request)))
-    # A draft that began from the crowd must not come back in an editor that began from nothing.
-    opening = zlib.crc32(f"{source}:{marks}".encode())
+
+def _save(request: HttpRequest, dialogue: Dialogue) -> HttpResponse:
+    user, slug = researcher(request), dialogue.study.slug
+    marks, version = read_boundaries(request.POST, 0, dialogue.length), request.POST.get("version")
+    if marks and "1" not in marks and "whole" not in request.POST:
+        return _editor(request, dialogue, marks, version or "", unmarked=True)
+    try:
+        cut = save_expert_cut(user, dialogue, from_text(marks), _source(request), opened_at=version or None)
+    except NewerWork:
+        return _editor(request, dialogue, marks, work_on(user, dialogue).version, status=409, stale=True)
+    messages.success(
+        request,
+        f"Your segmentation of {dialogue.name} is saved as {cut.segmentation.name}.",
+        # research/base.html has the browser drop these drafts when it shows the message.
+        extra_tags=_drafts_of(user, dialogue),
+    )
+    if "onward" in request.POST and (following := next_unsegmented(user, dialogue)):
+        return redirect("segment-dialogue", slug, following.pk)
+    # Seeing the votes makes a blind segmentation final, so that is a step of its own.
+    return redirect("segment-dialogue" if is_unseen(user, dialogue) else "dialogue", slug, dialogue.pk)
+
+
+def _editor(
+    request: HttpRequest, dialogue: Dialogue, marks: str, version: str, **context: Any
+) -> HttpResponse:
+    """`version` is that of the saved work which the form may replace."""
+    user, source = researcher(request), _source(request)
+    # A draft belongs to one starting point and one version of the saved work. A form that comes back
+    # unsaved keeps its draft.
+    draft_of = request.POST.get("draft_of", version)
     return study_page(
         request,
-        study,
+        dialogue.study,
         "research/dialogues/segment.html",
         tab="dialogues",
         dialogue=dialogue,
         lines=render_lines(dialogue.speakers, dialogue.texts, 0, dialogue.length, marks=marks, names=True),
-        draft=f"expert-{user.pk}-{study.seed}-{pk}-{opening}",
+        draft=f"{_drafts_of(user, dialogue)}{draft_of}-{source}",
+        draft_of=draft_of,
+        version=version,
+        unsaved_whole=request.method == "POST" and "1" not in marks,
         source=source,
         blind=is_blind(user, dialogue),
+        unseen=is_unseen(user, dialogue),
         work=work_on(user, dialogue),
         keeps_first=keeps_first(user, dialogue),
         more=next_unsegmented(user, dialogue),
+        **context,
     )
+
+
+def _source(request: HttpRequest) -> str:
+    return request.GET.get("from", "")
+
+
+def _drafts_of(user: User, dialogue: Dialogue) -> str:
+    """How the names of all this person's drafts of the dialogue begin."""
+    return f"expert-{user.pk}-{dialogue.study.seed}-{dialogue.pk}-"

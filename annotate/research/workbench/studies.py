@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
 from annotate import passages, studies
-from annotate.access import Right
+from annotate.access import Right, unseen_dialogues
 from annotate.erasure import delete_study, what_goes
 from annotate.models import Study
 from annotate.overview import summarise
@@ -43,7 +43,14 @@ def create(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     template = "research/workbench/overview.html"
     return study_page(
-        request, study, template, tab="overview", summary=summarise(study), **link_details(study)
+        request,
+        study,
+        template,
+        tab="overview",
+        summary=summarise(study),
+        # Scores that loaded by themselves would make a blind expert's work final without their asking.
+        scores_on_request=unseen_dialogues(researcher(request), study).exists(),
+        **link_details(study),
     )
 
 
