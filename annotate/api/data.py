@@ -1,7 +1,8 @@
 """Importing files, and the segmentations and label sets that a study holds."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, cast
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Count
@@ -9,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, InstanceOf, WithJsonSchema
 from rest_framework.request import Request
 
-from annotate import importing
+from annotate import importing, segmentations
 from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Page, Paging, Reply, each, page_of
@@ -18,12 +19,21 @@ from annotate.importing.report import Report
 from annotate.models import Study
 from segmentation.errors import Refusal
 from segmentation.formats.reading import ROLES, Choices
+from segmentation.formats.source import Choice, Unreadable
 from segmentation.records import UNLABELLED, Unit
 
 File = Annotated[
     InstanceOf[UploadedFile],  # type: ignore[type-arg]
     WithJsonSchema({"type": "string", "format": "binary"}),
 ]
+
+ADVICE: dict[Choice | None, str] = {
+    "text": "To choose the column, send its header as text_column.",
+    "role": "Send its header as speaker_column or as dialogue_column.",
+    "labels": "To choose the label columns, send their headers as label_columns, or send without=labels.",
+    "encoding": "To choose it, send a field such as encoding=windows-1252.",
+    "unit": "To give them all one unit instead, send the field unit.",
+}
 
 
 class Upload(Input):
@@ -39,6 +49,8 @@ class Upload(Input):
     encoding: str = ""
     """That of files which are not Unicode, such as `windows-1252`."""
     unit: Literal["", Unit] = ""
+    replace_codebook: bool = False
+    """Remove the labels that a codebook among the files lacks, even if in use or the study is published."""
     dry_run: bool = False
     """Report what would be added, and add nothing."""
 
@@ -49,6 +61,7 @@ class Upload(Input):
             self.label_columns or ([] if "labels" in self.without else None),
             self.encoding or None,
             self.unit or None,
+            self.replace_codebook,
         )
 
 
@@ -67,6 +80,10 @@ class Named(Reply):
     dialogues: int
     """How many it covers."""
     created_at: datetime
+
+
+class NewName(Input):
+    name: str = Field(examples=["first coder"])
 
 
 class LabelCounts(Reply):
@@ -94,17 +111,23 @@ def import_files(study: Study, body: Upload) -> Import:
     """
     folder = uploads.stage(study, body.files)
     try:
-        if body.dry_run:
-            preview = importing.preview_files(study, [folder], body.choices(), root=folder)
-            if preview.report is None:
-                raise Refusal(preview.refusal)
-            report = preview.report
-        else:
-            report = importing.import_files(study, [folder], body.choices(), root=folder)
+        with uploads.importing(folder):
+            report = _preview_or_import(study, folder, body)
+    except Unreadable as refusal:
+        raise Refusal(f"{refusal} {ADVICE.get(refusal.choice, '')}".strip()) from None
     finally:
         uploads.discard(folder)
     summary = f"Dry run, with nothing stored: {report.summary}" if body.dry_run else report.summary
     return Import(dry_run=body.dry_run, summary=summary, report=report)
+
+
+def _preview_or_import(study: Study, folder: Path, body: Upload) -> Report:
+    if not body.dry_run:
+        return importing.import_files(study, [folder], body.choices(), root=folder)
+    preview = importing.preview_files(study, [folder], body.choices(), root=folder)
+    if preview.refusal:
+        raise preview.refusal
+    return cast(Report, preview.report)
 
 
 @operation(Right.RESULTS)
@@ -114,6 +137,26 @@ def list_segmentations(request: Request, study: Study, query: Paging) -> Page[Na
     Each dialogue holds its own segment lengths, and the consensus holds the crowd's.
     """
     return page_of(request, query, study.segmentations.annotate(dialogues=Count("cuts")), each(Named))
+
+
+@operation(Right.MANAGE)
+def rename_segmentation(study: Study, id: int, body: NewName) -> Named:
+    """Rename a segmentation.
+
+    The study's reference, adjudications and runs that refer to it follow.
+    """
+    segmentations.rename_segmentation(study, get_object_or_404(study.segmentations, pk=id), body.name)
+    renamed = get_object_or_404(study.segmentations.annotate(dialogues=Count("cuts")), pk=id)
+    return Named.model_validate(renamed, from_attributes=True)
+
+
+@operation(Right.MANAGE)
+def delete_segmentation(study: Study, id: int) -> None:
+    """Delete a segmentation for good, with the run that made it.
+
+    Scores that were withheld as circular stay withheld. If it was the reference, the default takes over.
+    """
+    segmentations.delete_segmentation(study, get_object_or_404(study.segmentations, pk=id))
 
 
 @operation(Right.RESULTS)

@@ -24,7 +24,7 @@ class Preview:
     reading: Reading
     """As far as it got. Its `headers` are what columns can be chosen from."""
     report: Report | None = None
-    refusal: str = ""
+    refusal: Refusal | None = None
 
 
 def import_files(
@@ -37,7 +37,8 @@ def import_files(
 ) -> Report:
     """Add files and folders to a study or, given a slug, to a new one. A refusal changes nothing.
 
-    Messages name each file from `root`, which keeps the server's folders out of them.
+    `codebook` replaces the study's. Messages name each file from `root`, which keeps the server's folders
+    out of them.
     """
     reading = _start(study, choices)
     read_into(reading, paths, root)
@@ -52,7 +53,7 @@ def preview_files(study: Study, paths: Sequence[Path], choices: Choices, root: P
         with consistent():
             return Preview(reading, make_report(make_plan(study, _incoming(reading, None)), reading))
     except Refusal as refusal:
-        return Preview(reading, refusal=str(refusal))
+        return Preview(reading, refusal=refusal)
 
 
 def store_corpus(study: Study, corpus: records.Corpus) -> Report:
@@ -73,7 +74,8 @@ def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
         reading.places,
         reading.choices.unit,
         codebook or reading.codebook,
-        reading.expects_codebook,
+        replace_codebook=bool(codebook) or reading.choices.replace_codebook,
+        expects_codebook=reading.expects_codebook,
     )
 
 
@@ -83,14 +85,14 @@ def _store(target: Study | str, incoming: Incoming) -> Plan:
         plan = make_plan(existing, incoming)
     if existing and not plan.changes_anything:
         return plan
-    rows = store.prepare(plan)
+    rows = store.prepare(plan, existing)
     with transaction.atomic():
         study = existing or create_study(str(target))
         study.lock()
         # If anything but a response came first, the plan may be stale.
         if existing and study.revision != plan.revision:
             plan = make_plan(study, incoming)
-            rows = store.prepare(plan)
+            rows = store.prepare(plan, study, rows)
         store.write(study, plan, rows)
         # After the rows, since the reference must be a segmentation that the study has.
         update_study(study, **plan.settings)

@@ -1,11 +1,13 @@
 """One spelling for each label, and merging labels after they were imported."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.models import Labelling, LabelSet, Study
 from segmentation import records
@@ -31,16 +33,19 @@ def respell(dialogue: records.Dialogue, speller: Speller) -> records.Dialogue:
     )
 
 
+def stored_labels(study: Study) -> dict[str, Counter[str | None]]:
+    """How many utterances have each label, in each label set. Responses make the set `CROWD`."""
+    found = {each.name: count_labels(each) for each in study.label_sets.order_by("pk")}
+    return found | {records.CROWD: _count(study.responses.filter(labels__isnull=False))}
+
+
 def stored_spellings(study: Study) -> list[str]:
     """The labels that the study's label sets and responses use."""
-    found: dict[str | None, None] = {}
-    for rows in (
-        Labelling.objects.filter(label_set__study=study),
-        study.responses.filter(labels__isnull=False),
-    ):
-        for labels in _label_lists(rows):
-            found |= dict.fromkeys(labels)
-    return [label for label in found if label]
+    return spellings_in(stored_labels(study))
+
+
+def spellings_in(sets: Mapping[str, Counter[str | None]]) -> list[str]:
+    return list(dict.fromkeys(label for counts in sets.values() for label in counts if label))
 
 
 def merges_of(details: Mapping[str, Any]) -> Merges:
@@ -48,14 +53,12 @@ def merges_of(details: Mapping[str, Any]) -> Merges:
 
 
 def count_labels(label_set: LabelSet) -> Counter[str | None]:
-    counts: Counter[str | None] = Counter()
-    for labels in _label_lists(label_set.labellings.all()):
-        counts.update(labels)
-    return counts
+    return _count(label_set.labellings.all())
 
 
-def _label_lists(rows: Any) -> Iterator[records.Labels]:
-    yield from rows.order_by("pk").values_list("labels", flat=True).iterator(chunk_size=200)
+def _count(rows: QuerySet[Any]) -> Counter[str | None]:
+    lists = rows.order_by("pk").values_list("labels", flat=True).iterator(chunk_size=200)
+    return Counter(chain.from_iterable(lists))
 
 
 def merge_labels(study: Study, name: str, targets: Mapping[str, str]) -> int:

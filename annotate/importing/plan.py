@@ -1,21 +1,34 @@
 """What an import would add to a study. Working that out is the slow part, and takes no lock."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from annotate.importing.labels import merges_of, respell, stored_spellings
-from annotate.models import Study
+from django.db.models import Count, Sum
+
+from annotate.importing.codebook import CodebookChange, compare_codebooks
+from annotate.importing.labels import merges_of, respell, spellings_in, stored_labels
+from annotate.models import Dialogue, Study, Withdrawal
 from annotate.snapshot import load_header, stream_dialogues
 from segmentation import records
 from segmentation.errors import Refusal
 from segmentation.formats.merging import Merges, additions, same_origin
-from segmentation.formats.source import Fault
-from segmentation.formats.values import Speller, fold
+from segmentation.formats.reading import labels_by_set
+from segmentation.formats.source import Fault, located
+from segmentation.formats.values import Speller, check_distinct, check_size, fold
 
 LIVE_PSEUDONYM = re.compile(r"v-[0-9a-f]{8}")
+BATCH = 500
+
+Item = TypeVar("Item")
+
+
+def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """A query can take only so many values."""
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 @dataclass(frozen=True)
@@ -25,7 +38,8 @@ class Incoming:
     """Where each dialogue comes from, for messages."""
     unit: records.Unit | None = None
     codebook: records.Codebook | None = None
-    """Unlike the corpus's own, this unit and codebook were asked for, and replace the study's."""
+    """Unlike the corpus's own, this unit and codebook were asked for, and change the study's."""
+    replace_codebook: bool = False
     expects_codebook: bool = False
 
     def refusal(self, dialogue: str, cause: str) -> Refusal:
@@ -46,6 +60,8 @@ class Plan:
     label_sets: dict[str, records.Origin] = field(default_factory=dict)
     volunteers: dict[str, records.Response] = field(default_factory=dict)
     """The new ones, each with a response that says whether they are excluded or simulated."""
+    codebook: CodebookChange | None = None
+    """Set if a codebook was given for a study that has one."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -62,7 +78,9 @@ def make_plan(study: Study | None, incoming: Incoming) -> Plan:
     held = load_header(study) if study else records.Corpus()
     plan = Plan(study.revision if study else 0)
     merges = {name: merges_of(origin.details) for name, origin in held.label_sets.items()}
+    incoming = _without_withdrawn(plan, incoming)
     _plan_dialogues(plan, study, incoming, merges)
+    _check_size(plan, study)
     _plan_sets(plan, study, incoming, held)
     _plan_volunteers(plan, study, incoming)
     _plan_unit(plan, study, incoming)
@@ -71,14 +89,49 @@ def make_plan(study: Study | None, incoming: Incoming) -> Plan:
     return plan
 
 
+def _without_withdrawn(plan: Plan, incoming: Incoming) -> Incoming:
+    """An older export must not bring back someone who withdrew, into their own study or into a copy."""
+    dialogues = incoming.corpus.dialogues
+    names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
+    # Only the pseudonyms that the site gives out: `v1` in one file is not the `v1` of another.
+    digests = {Withdrawal.digest_of(name): name for name in names if LIVE_PSEUDONYM.fullmatch(name)}
+    gone = {
+        digests[digest]
+        for batch in batches(list(digests))
+        for digest in Withdrawal.objects.filter(digest__in=batch).values_list("digest", flat=True)
+    }
+    if not gone:
+        return incoming
+    who = "1 volunteer" if len(gone) == 1 else f"{len(gone):,} volunteers"
+    plan.notes.append(f"The responses of {who} who withdrew were left out.")
+    dialogues = [
+        replace(dialogue, responses=[each for each in dialogue.responses if each.volunteer not in gone])
+        for dialogue in dialogues
+    ]
+    return replace(incoming, corpus=replace(incoming.corpus, dialogues=dialogues))
+
+
+def _check_size(plan: Plan, study: Study | None) -> None:
+    if study and plan.new:
+        held = study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length", default=0))
+        with located(f"{study.slug} would grow too large"):
+            check_size(held["dialogues"] + len(plan.new), held["utterances"] + sum(map(len, plan.new)))
+
+
 def _plan_dialogues(plan: Plan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]) -> None:
     waiting = {dialogue.id: dialogue for dialogue in incoming.corpus.dialogues}
     if study and waiting:
         stored = study.dialogues.values_list("name", "pk", "redacted")
         shared = {name: (pk, set(redacted)) for name, pk, redacted in stored if name in waiting}
-        rows = study.dialogues.filter(pk__in=[pk for pk, _ in shared.values()])
         with_responses = any(waiting[name].responses for name in shared)
-        for held in stream_dialogues(study, rows, responses=with_responses):
+        known = (
+            dialogue
+            for ids in batches(sorted(pk for pk, _ in shared.values()))
+            for dialogue in stream_dialogues(
+                study, Dialogue.objects.filter(pk__in=ids), responses=with_responses
+            )
+        )
+        for held in known:
             try:
                 added = additions(held, waiting.pop(held.id), shared[held.id][1], merges)
             except Fault as fault:
@@ -140,7 +193,7 @@ def _plan_volunteers(plan: Plan, study: Study | None, incoming: Incoming) -> Non
         plan.notes.append("The file has simulated responses, so the study is marked as a demonstration.")
     may_simulate = not study or study.demo
 
-    # Withdrawal leaves no trace, so only this keeps an older export from bringing erased work back.
+    # Withdrawals under version 0.1.0, or after the backup that a site was restored from, left no record.
     served = {dialogue.id for dialogue in plan.extended} if study and study.published_at else set()
     kept = set()
     for dialogue in plan.dialogues:
@@ -203,23 +256,32 @@ def _plan_choices(plan: Plan, study: Study | None, corpus: records.Corpus) -> No
 
 def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
-    counts: Counter[str | None] = Counter()
+    sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for dialogue in plan.dialogues:
-        for labels in (*dialogue.labels.values(), *(each.labels or () for each in dialogue.responses)):
-            counts.update(labels)
-    codebook = incoming.codebook or held or incoming.corpus.codebook
-    if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, codebook)):
+        for name, labels in labels_by_set(dialogue):
+            sets[name].update(labels)
+    offered = incoming.codebook or held or incoming.corpus.codebook or held
+    stored = stored_labels(study) if study and (sets or offered is not held) else {}
+    _check_distinct(sets, stored)
+    codebook = held
+    if offered is not held:
+        published = bool(study and study.published_at)
+        change = compare_codebooks(
+            held, offered, stored, replace=incoming.replace_codebook, published=published
+        )
+        codebook, plan.codebook = change.apply(held, offered), change if held else None
+    if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, offered)):
         plan.notes.append("The files carry another codebook, which was left out.")
     if incoming.expects_codebook and not codebook:
         plan.notes.append(
             "The study file's first line, which has the codebook, is missing. Add it, or entropy is scaled "
             "by the labels in use and not by the codebook."
         )
-    if not counts and codebook is held:
+    if not sets and codebook is held:
         return
 
-    used = [label for label, _ in counts.most_common() if label]
-    speller = Speller([*(stored_spellings(study) if study else ()), *codebook, *used])
+    used = [label for label, _ in sum(sets.values(), Counter[str | None]()).most_common() if label]
+    speller = Speller([*spellings_in(stored), *codebook, *used])
     codebook = {speller.spell(label): definition for label, definition in codebook.items()}
     if list(codebook.items()) != list(held.items()):
         plan.settings["codebook"] = [list(entry) for entry in codebook.items()]
@@ -230,11 +292,21 @@ def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: reco
         )
         pairs = (f"{label!r} as {speller.spell(label)!r}" for label in respelt)
         plan.notes.append(
-            f"Labels that differ only in case or spacing are one, so it reads {_some(list(pairs))}."
+            f"Labels that differ only in case or spacing are one, so it reads {some_of(list(pairs))}."
         )
     if codebook and (strange := sorted({speller.spell(label) for label in used} - set(codebook))):
-        plan.notes.append(f"Labels that are not in the codebook: {_some(list(map(repr, strange)))}.")
+        plan.notes.append(f"Labels that are not in the codebook: {some_of(list(map(repr, strange)))}.")
 
 
-def _some(items: list[str], most: int = 4) -> str:
+def _check_distinct(
+    sets: Mapping[str, Counter[str | None]], stored: Mapping[str, Counter[str | None]]
+) -> None:
+    for name in sets.keys() & stored.keys():
+        held, offered = ({fold(label) for label in each[name] if label} for each in (stored, sets))
+        if offered - held:
+            with located("With the labels that the study has"):
+                check_distinct(held | offered, name)
+
+
+def some_of(items: list[str], most: int = 4) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

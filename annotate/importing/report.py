@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from annotate.importing.plan import Plan
+from annotate.importing.codebook import CodebookChange
+from annotate.importing.plan import Plan, some_of
 from segmentation.formats.reading import FileReport, Reading
 from segmentation.formats.source import printable
 
@@ -25,6 +26,8 @@ class Report:
     extended: int
     unchanged: int
     notes: list[str]
+    codebook: CodebookChange | None
+    """What a codebook among the files does to the one that the study had."""
 
     @property
     def added(self) -> list[str]:
@@ -46,7 +49,20 @@ class Report:
             sentences.append(f"Extended {_count(self.extended, 'dialogue')} that the study had.")
         if self.unchanged:
             sentences.append(f"Nothing was new in {_count(self.unchanged, 'dialogue')}.")
-        return " ".join(sentences + self.notes) or "Nothing was new."
+        return " ".join(sentences + self.notes + self._codebook_sentences()) or "Nothing was new."
+
+    def _codebook_sentences(self) -> list[str]:
+        if not (change := self.codebook):
+            return []
+        absent = [
+            f"{each.label!r} (used {_count(each.utterances + each.votes, 'time')})" for each in change.absent
+        ]
+        parts = {
+            "Added to the codebook": [repr(label) for label in change.added],
+            "Redefined": [repr(each.label) for each in change.redefined],
+            "Removed from the codebook" if change.removes else "Kept, although the file lacks them": absent,
+        }
+        return [f"{what}: {some_of(labels)}." for what, labels in parts.items() if labels]
 
     def lines(self) -> list[str]:
         lines = []
@@ -77,6 +93,7 @@ def make_report(plan: Plan, reading: Reading) -> Report:
         extended=len(plan.extended),
         unchanged=plan.unchanged,
         notes=plan.notes,
+        codebook=plan.codebook,
     )
 
 

@@ -1,28 +1,32 @@
 """Writing a plan. Volunteers wait meanwhile, so every value is made ready before the transaction."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import F, Model
+from django.db.models import Max, Model
 
-from annotate.importing.plan import Plan
+from annotate import passages
+from annotate.importing.plan import Plan, batches
 from annotate.models import (
     Cut,
     Dialogue,
     Exclusion,
     Labelling,
     LabelSet,
+    Passage,
     Response,
     Segmentation,
     Study,
     Volunteer,
 )
 from annotate.models.studies import new_key
-from annotate.passages import add_passages, recount
 from metrics.boundaries import to_text
+from segmentation import records
+from segmentation.words import count_words
 
 Row = tuple[Any, ...]
 
@@ -31,19 +35,34 @@ Row = tuple[Any, ...]
 class Rows:
     """A plan as table rows, with names where the keys that are not yet known will go."""
 
-    dialogues: list[Row]
+    dialogues: dict[str, Row]
+    passages: dict[str, list[Row]]
+    """Those of each dialogue that gets its text now, if the study is published."""
     volunteers: list[Row]
     cuts: list[Row]
     labellings: list[Row]
     responses: list[Row]
 
 
-def prepare(plan: Plan) -> Rows:
+def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Rows:
+    """`earlier` has the rows of an earlier plan for the same files. What it made of their text is reused."""
     rows = Rows(
-        [(d.id, len(d), d.unfinished, json.dumps(d.speakers), json.dumps(d.texts)) for d in plan.new],
-        [(name, new_key(), each.excluded, each.simulated) for name, each in plan.volunteers.items()],
-        *([], [], []),
+        dialogues={},
+        passages={},
+        volunteers=[
+            (name, new_key(), each.excluded, each.simulated) for name, each in plan.volunteers.items()
+        ],
+        cuts=[],
+        labellings=[],
+        responses=[],
     )
+    for new in plan.new:
+        rows.dialogues[new.id] = (earlier and earlier.dialogues.get(new.id)) or _dialogue_row(new)
+    if study and study.published_at:
+        with_text = [dialogue for dialogue in plan.dialogues if dialogue.texts]
+        for dialogue in sorted(with_text, key=lambda each: _place_in_order(study, each.id)):
+            made = earlier and earlier.passages.get(dialogue.id)
+            rows.passages[dialogue.id] = made or _passage_rows(dialogue, study)
     for dialogue in plan.dialogues:
         for name, boundaries in dialogue.segmentations.items():
             rows.cuts.append((dialogue.id, name, to_text(boundaries), dialogue.derived_from.get(name, "")))
@@ -62,9 +81,28 @@ def prepare(plan: Plan) -> Rows:
     return rows
 
 
+def _place_in_order(study: Study, dialogue: str) -> bytes:
+    return hashlib.sha256(f"{study.seed}:{dialogue}".encode()).digest()
+
+
+def _dialogue_row(dialogue: records.Dialogue) -> Row:
+    words = json.dumps(dialogue.speakers), json.dumps(dialogue.texts)
+    return (dialogue.id, len(dialogue), dialogue.unfinished, *words)
+
+
+def _passage_rows(dialogue: records.Dialogue, study: Study) -> list[Row]:
+    words = list(map(count_words, dialogue.texts))
+    return [
+        (start, stop, sum(words[start:stop]), not any(words[start:stop]))
+        for start, stop in passages.plan(words, study.passage_length)
+    ]
+
+
 def write(study: Study, plan: Plan, rows: Rows) -> None:
     """Call it in a transaction, with the study as the plan found it."""
-    _insert(Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues, study=study)
+    _insert(
+        Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues.values(), study=study
+    )
     _insert(
         Volunteer,
         ("pseudonym", "secret", "excluded", "simulated"),
@@ -84,7 +122,7 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
     def keyed(prepared: list[Row], owners: dict[str, int]) -> Iterable[Row]:
         return ((dialogues[row[0]], owners[row[1]], *row[2:]) for row in prepared)
 
-    _extend(plan, dialogues)
+    _extend(plan, dialogues, label_sets)
     _insert(Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations))
     _insert(Labelling, ("dialogue", "label_set", "labels"), keyed(rows.labellings, label_sets))
     marks = ("start", "stop", "boundaries", "satellites", "labels", "seconds", "wording_version", "set_aside")
@@ -93,30 +131,53 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
     _insert(Exclusion, ("volunteer",), excluded, excluded=True, reason="Excluded in the imported file.")
 
     if study.published_at:
-        # Passages without text were never served. Those of a dialogue that now has text are cut anew.
-        study.passages.filter(
-            blank=True, dialogue__in=[dialogues[d.id] for d in plan.extended if d.texts]
-        ).delete()
-        add_passages(study)
-        recount(study, [dialogues[d.id] for d in plan.dialogues if d.responses or d.texts])
+        _add_passages(study, plan, rows, dialogues)
 
 
-def _extend(plan: Plan, keys: dict[str, int]) -> None:
+def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) -> None:
+    """They are served after all earlier ones."""
+    filled = [keys[dialogue.id] for dialogue in plan.extended if dialogue.texts]
+    served = set()
+    for ids in batches(filled):
+        # Passages without text were never served, so a dialogue that now has text is cut anew. Only a
+        # redaction can have given one of them words; that dialogue keeps its passages.
+        old = Passage.objects.filter(dialogue__in=ids)
+        kept = set(old.filter(blank=False).values_list("dialogue", flat=True))
+        old.exclude(dialogue__in=kept).delete()
+        old.update(blank=False)
+        served |= kept
+    fresh = (
+        (keys[name], *row) for name, own in rows.passages.items() if keys[name] not in served for row in own
+    )
+    first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
+    ranked = ((rank, *row) for rank, row in enumerate(fresh, first))
+    _insert(Passage, ("rank", "dialogue", "start", "stop", "words", "blank"), ranked, study=study)
+    passages.recount(study, {*filled, *(keys[each.id] for each in plan.dialogues if each.responses)})
+
+
+def _extend(plan: Plan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
     """Fill in what stored dialogues lacked."""
     rated = {name for dialogue in plan.extended for name in dialogue.labels}
     for name in rated - plan.label_sets.keys():
         # The plan's list holds every stored label, and more of the utterances that were not rated.
-        completed = [keys[dialogue.id] for dialogue in plan.extended if name in dialogue.labels]
-        Labelling.objects.filter(dialogue__in=completed, label_set__name=name).delete()
+        for ids in batches([keys[dialogue.id] for dialogue in plan.extended if name in dialogue.labels]):
+            Labelling.objects.filter(dialogue__in=ids, label_set=label_sets[name]).delete()
     for unfinished in (True, False):
         answered = [
             keys[each.id] for each in plan.extended if each.responses and each.unfinished is unfinished
         ]
-        Dialogue.objects.filter(pk__in=answered, unfinished=not unfinished).update(unfinished=unfinished)
-    for dialogue in plan.extended:
-        words = {"speakers": dialogue.speakers, "texts": dialogue.texts}
-        if filled := {name: values for name, values in words.items() if values}:
-            Dialogue.objects.filter(pk=keys[dialogue.id]).update(revision=F("revision") + 1, **filled)
+        for ids in batches(answered):
+            Dialogue.objects.filter(pk__in=ids, unfinished=not unfinished).update(unfinished=unfinished)
+    for column in ("speakers", "texts"):
+        filled = [
+            (json.dumps(words), keys[each.id]) for each in plan.extended if (words := getattr(each, column))
+        ]
+        # One statement for all: the ORM would build one for each dialogue, with the lock in hand.
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {Dialogue._meta.db_table} SET {column} = %s, revision = revision + 1 WHERE id = %s",
+                filled,
+            )
 
 
 def _insert(model: type[Model], names: Sequence[str], rows: Iterable[Row], **shared: object) -> None:

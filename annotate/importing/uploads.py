@@ -1,10 +1,14 @@
 """Uploaded files, kept on disk between the preview and the import."""
 
+import fcntl
+import os
 import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -21,6 +25,40 @@ from segmentation.formats.source import printable, quoted
 KEPT_SECONDS = 6 * 3600
 SMALL_BYTES = 512 * 1024
 TOKEN = re.compile(r"[0-9a-f]{32}")
+OUTCOME_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Outcome(StrEnum):
+    """Why an upload is no longer waiting."""
+
+    ADDED = "added"
+    DISCARDED = "discarded"
+    EXPIRED = "expired"
+    REDACTED = "redacted"
+    UNKNOWN = "unknown"
+
+
+EXPLANATIONS = {
+    Outcome.ADDED: "Those files have been added to the study.",
+    Outcome.DISCARDED: "Those files were discarded, and nothing was added.",
+    Outcome.EXPIRED: (
+        f"Those files expired after waiting {KEPT_SECONDS // 3600} hours, and nothing was added. "
+        "Upload them again."
+    ),
+    Outcome.REDACTED: (
+        "Those files were discarded when an owner erased text from this study, since they may hold it too. "
+        "Nothing was added. Upload them again."
+    ),
+    Outcome.UNKNOWN: "Those files are no longer waiting. If the study lacks them, upload them again.",
+}
+
+
+class Gone(Refusal):
+    """The upload is no longer there."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(EXPLANATIONS[outcome])
+        self.outcome = outcome
 
 
 class SpoolingHandler(FileUploadHandler):
@@ -40,6 +78,15 @@ class SpoolingHandler(FileUploadHandler):
 
 def _all_uploads() -> Path:
     return Path(settings.TURNMARK_HOME) / "uploads"
+
+
+def _all_outcomes() -> Path:
+    return Path(settings.TURNMARK_HOME) / "upload-outcomes"
+
+
+def _outcome_file(folder: Path) -> Path:
+    """It holds one word, and nothing of the upload's content or names."""
+    return _all_outcomes() / f"{folder.parent.name}-{folder.name}"
 
 
 def stage(study: Study, files: Iterable["UploadedFile[bytes]"]) -> Path:
@@ -62,30 +109,103 @@ def stage(study: Study, files: Iterable["UploadedFile[bytes]"]) -> Path:
             with path.open("wb") as file:
                 file.writelines(upload.chunks())
         except OSError as error:
+            check_waiting(folder)
             discard(folder)
             raise Refusal(f"{quoted(path.name)} could not be saved ({error.strerror}).") from None
     return folder
 
 
-def find(study: Study, token: str) -> Path | None:
+def find(study: Study, token: str) -> Path:
+    """The upload's folder. Raises `Gone` if it is not waiting."""
     discard_stale()
+    if not TOKEN.fullmatch(token):
+        raise Gone(Outcome.UNKNOWN)
     folder = _all_uploads() / str(study.pk) / token
-    return folder if TOKEN.fullmatch(token) and folder.is_dir() else None
+    check_waiting(folder)
+    return folder
 
 
-def discard(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+def check_waiting(folder: Path) -> None:
+    if not folder.is_dir():
+        try:
+            outcome = Outcome(_outcome_file(folder).read_text())
+        except (OSError, ValueError):
+            outcome = Outcome.UNKNOWN
+        raise Gone(outcome) from None
 
 
-def discard_uploads(study: Study) -> None:
-    discard(_all_uploads() / str(study.pk))
+@contextmanager
+def importing(folder: Path) -> Iterator[None]:
+    """Around the import of an upload, which is removed if that succeeds.
+
+    A second click waits for the first, and then gets `Gone`. So does an import whose files vanish.
+    """
+    try:
+        handle = os.open(folder, os.O_RDONLY)
+    except FileNotFoundError:
+        check_waiting(folder)
+        raise
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        check_waiting(folder)
+        try:
+            yield
+        except Refusal:
+            check_waiting(folder)
+            raise
+        discard(folder, Outcome.ADDED)
+    finally:
+        os.close(handle)
+
+
+def discard(folder: Path, outcome: Outcome = Outcome.DISCARDED) -> bool:
+    """Remove an upload and record why. Returns whether it was still there."""
+    # An import that had read its files before they were discarded has still added them.
+    if folder.is_dir() or outcome == Outcome.ADDED:
+        # A full disk must not keep the files from being removed.
+        with suppress(OSError):
+            _all_outcomes().mkdir(mode=0o700, exist_ok=True)
+            _outcome_file(folder).write_text(outcome)
+    # Moved first, so that an import under way loses all of its files at once, and never reads only some.
+    moved = folder.with_suffix(".discarded")
+    try:
+        folder.rename(moved)
+    except FileNotFoundError:
+        return False
+    except OSError:
+        moved = folder
+    shutil.rmtree(moved, ignore_errors=True)
+    return True
+
+
+def waiting(study: Study) -> int:
+    """How many uploads `discard_uploads` would discard."""
+    discard_stale()
+    return sum(bool(TOKEN.fullmatch(folder.name)) for folder in _all_uploads().glob(f"{study.pk}/*"))
+
+
+def discard_uploads(study: Study) -> int:
+    """After an erasure, since they may hold the same text. Returns how many were waiting."""
+    discard_stale()
+    folders = list(_all_uploads().glob(f"{study.pk}/*"))
+    count = sum(
+        discard(folder, Outcome.REDACTED) and bool(TOKEN.fullmatch(folder.name)) for folder in folders
+    )
+    with suppress(OSError):
+        (_all_uploads() / str(study.pk)).rmdir()
+    return count
 
 
 def discard_stale() -> None:
-    """Remove every study's uploads that nobody confirmed."""
-    for folder in _all_uploads().glob("*/*"):
-        try:
-            if folder.stat().st_mtime < time.time() - KEPT_SECONDS:
-                discard(folder)
-        except FileNotFoundError:
-            continue
+    """Remove every study's uploads that nobody confirmed, and the oldest records of what became of them."""
+    for folder in _older(_all_uploads().glob("*/*"), KEPT_SECONDS):
+        discard(folder, Outcome.EXPIRED)
+    for record in _older(_all_outcomes().glob("*"), OUTCOME_KEPT_SECONDS):
+        record.unlink(missing_ok=True)
+
+
+def _older(paths: Iterable[Path], seconds: int) -> Iterator[Path]:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - seconds:
+                yield path

@@ -4,6 +4,7 @@ import html
 import re
 
 from segmentation.errors import Refusal
+from segmentation.formats import limits
 from segmentation.formats.reading import Reading
 from segmentation.formats.source import Source, located
 from segmentation.formats.speakers import split_speakers
@@ -43,6 +44,7 @@ def read(source: Source, reading: Reading) -> None:
 
 def _cues(source: Source) -> list[tuple[int, list[str]]]:
     """Each cue's line number and lines of text. A damaged cue is refused, never skipped."""
+    source.check_lines(limits.TRANSCRIPT_LINES)
     lines = [line.strip() for line in source.text.split("\n")]
     cues: list[tuple[int, list[str]]] = []
     aside = False

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from segmentation.errors import Refusal
+from segmentation.formats import limits
 from segmentation.formats.reading import Reading
 from segmentation.formats.source import Fault, Source, quoted
 from segmentation.formats.values import as_mapping
@@ -35,6 +36,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         return SPACE.match(text, position).end()  # type: ignore[union-attr]
 
     at, line, counted = skip(0), 1, 0
+    start, window, limit = 0, "", limits.JSON_VALUE_CHARACTERS
     listed = text.startswith("[", at)
     at = skip(at + listed)
     while at < len(text):
@@ -42,11 +44,22 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         if listed and text[at] == "]":
             at, listed = skip(at + 1), False
             continue
+        # The decoder is shown only a window of the text, so that no one value can exhaust the memory.
+        if not window or at - start > limit // 4:
+            start, window = at, text[at : at + limit + limit // 4]
         try:
-            value, end = DECODER.raw_decode(text, at)
+            value, end = DECODER.raw_decode(window, at - start)
         except json.JSONDecodeError as error:
+            ran_out = error.pos - (at - start) >= limit - 10 or error.msg.startswith("Unterminated")
+            if ran_out and start + len(window) < len(text):
+                raise Refusal(
+                    f"{source.line(line)}: the limit for one JSON object is {limit:,} characters. "
+                    "Put each dialogue in an object of its own, one a line."
+                ) from None
+            blamed = line + text.count("\n", at, start + error.pos)
             # A line that was cut short is noticed only on the next one.
-            blamed = line if error.colno == 1 and error.lineno == line + 1 else error.lineno
+            if error.colno == 1 and blamed == line + 1:
+                blamed = line
             cause = error.msg.removesuffix(" at").lower()
             raise Refusal(f"{source.line(blamed)}: it is not valid JSON ({cause}).") from None
         except (RecursionError, ValueError):
@@ -56,7 +69,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         except Fault as fault:
             raise Refusal(f"{source.line(line)}: {fault}") from None
         yield line, value
-        at = skip(end)
+        at = skip(start + end)
         at = skip(at + text.startswith(",", at))
     if listed:
         raise Refusal(f"{source.line(line)}: the file ends before its list is closed, so it was cut short.")

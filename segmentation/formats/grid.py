@@ -42,6 +42,7 @@ def read_grids(source: Source, likeness: Callable[[list[str]], float]) -> list[G
     if source.suffix in WORKBOOK_SUFFIXES:
         return _sheets(source)
     separator = max(",\t;|", key=lambda each: _fitness(top_rows(source, each), likeness))
+    _check_size(source, separator)
     try:
         rows = list(_split(source, source.text, separator))
     except Refusal:
@@ -57,9 +58,36 @@ def read_grids(source: Source, likeness: Callable[[list[str]], float]) -> list[G
     return [Grid(source, rows)]
 
 
+def _check_size(source: Source, separator: str) -> None:
+    """A row takes hundreds of bytes once it is split, so too many are refused before any is kept."""
+    source.check_lines(limits.TABLE_LINES)
+    most_rows = limits.STUDY_UTTERANCES + TOP_ROWS
+    if source.text.count("\n") < most_rows and source.text.count(separator) <= limits.TABLE_CELLS:
+        return
+    rows = cells = 0
+    for line in _lines(source.text):
+        if line.strip(f" \n{separator}"):
+            rows += 1
+            cells += line.count(separator)
+            if rows > most_rows or cells > limits.TABLE_CELLS:
+                raise Refusal(
+                    f"{source.name}: the limit for a table is {limits.STUDY_UTTERANCES:,} lines that are not "
+                    f"empty, and {limits.TABLE_CELLS:,} cells. Divide it among several studies."
+                )
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A `StringIO` of the whole text would take four bytes a character."""
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start + limits.MEGABYTE) + 1 or len(text)
+        yield from io.StringIO(text[start:stop])
+        start = stop
+
+
 def _is_rectangle(text: str, more_lines_than: int) -> bool:
     """Whether every line is a whole row of tab-separated cells, so that no cell spans two."""
-    tabs = [line.count("\t") for line in text.split("\n") if line.strip(' \t"')]
+    tabs = [line.count("\t") for line in _lines(text) if line.strip(' \t\n"')]
     return len(tabs) > more_lines_than and min(tabs) == max(tabs) > 0
 
 
@@ -82,7 +110,7 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _split(source: Source, text: str, separator: str, *, quoting: bool = True) -> Iterator[Row]:
     reader = csv.reader(
-        io.StringIO(text),
+        _lines(text),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
         skipinitialspace=separator != "\t",

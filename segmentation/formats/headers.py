@@ -104,10 +104,7 @@ def lay_out(header: list[str], body: list[Row], choices: Choices) -> Layout | No
         if numbering or prose or not any(ids):
             del layout.roles["dialogue"]
         elif vague and "speaker" not in layout.roles and _alternates(ids):
-            raise Fault(
-                f"the column {header[index]!r} may name speakers or dialogues. Choose which "
-                "(--column speaker=HEADER or --column dialogue=HEADER)."
-            )
+            raise Fault(f"the column {header[index]!r} may name speakers or dialogues. Choose which.", "role")
     if choices.labels is None:
         layout.labels = [index for index in _free(layout) if is_label(header[index])]
     return layout if "text" in layout.roles else None

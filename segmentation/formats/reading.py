@@ -1,15 +1,15 @@
 """What the readers fill: one corpus, and an account of each file."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from segmentation.formats import limits
 from segmentation.formats.merging import absorb, additions, same_origin
-from segmentation.formats.source import Fault
-from segmentation.formats.values import Speller, check_storable, fold, tidy
-from segmentation.records import Codebook, Corpus, Dialogue, Origin, Unit
+from segmentation.formats.source import IN_PARTS, Fault
+from segmentation.formats.values import Speller, check_distinct, check_size, check_storable, fold, tidy
+from segmentation.records import CROWD, Codebook, Corpus, Dialogue, Labels, Origin, Unit
 
 Role = Literal["dialogue", "speaker", "text"]
 ROLES: tuple[Role, ...] = ("dialogue", "speaker", "text")
@@ -27,6 +27,8 @@ class Choices:
     """The headers of all label columns, or `None` for those with usual headers."""
     encoding: str | None = None
     unit: Unit | None = None
+    replace_codebook: bool = False
+    """Remove the labels that a codebook among the files lacks, even where the study is using them."""
 
 
 @dataclass
@@ -45,6 +47,12 @@ class FileReport:
     def leave_out(self, name: str) -> None:
         if name not in self.left_out and len(self.left_out) < 50:
             self.left_out.append(name)
+
+
+def labels_by_set(dialogue: Dialogue) -> Iterator[tuple[str, Labels]]:
+    """Every list of labels in the dialogue. Those of responses make the set `CROWD`."""
+    yield from dialogue.labels.items()
+    yield from ((CROWD, each.labels) for each in dialogue.responses if each.labels)
 
 
 @dataclass
@@ -68,6 +76,8 @@ class Reading:
     _by_id: dict[str, Dialogue] = field(default_factory=dict)
     _utterances: int = 0
     _marks: int = 0
+    _records: int = 0
+    _labels: dict[str, set[str]] = field(default_factory=dict)
 
     @property
     def report(self) -> FileReport:
@@ -81,6 +91,7 @@ class Reading:
                 f"the limit is {limits.DIALOGUE_UTTERANCES:,}."
             )
         check_storable(dialogue.texts + dialogue.speakers, f"dialogue {dialogue.id!r}")
+        self._count_records(dialogue)
         self._unify_speakers(dialogue)
         for name in dialogue.segmentations:
             self.corpus.segmentations.setdefault(name, Origin())
@@ -100,12 +111,27 @@ class Reading:
             self.places[dialogue.id] = place
             self.lengths.setdefault(dialogue.id, len(dialogue))
             self._utterances += len(dialogue)
-            if self._utterances > limits.IMPORT_UTTERANCES:
-                raise Fault(f"the limit for one import is {limits.IMPORT_UTTERANCES:,} utterances.")
+            check_size(len(self._by_id), self._utterances)
         try:
             absorb(held, additions(held, dialogue))
         except Fault as fault:
             raise Fault(f"{fault} {where}.") from None
+
+    def check_records(self, more: int) -> None:
+        if self._records + more > limits.IMPORT_RECORDS:
+            raise Fault(
+                f"the limit for one import is {limits.IMPORT_RECORDS:,} responses, segmentations and label "
+                f"sets, counted in each dialogue. {IN_PARTS}"
+            )
+
+    def _count_records(self, dialogue: Dialogue) -> None:
+        records = len(dialogue.responses) + len(dialogue.segmentations) + len(dialogue.labels)
+        self.check_records(records)
+        self._records += records
+        for name, labels in labels_by_set(dialogue):
+            seen = self._labels.setdefault(name, set())
+            seen.update(fold(label) for label in set(labels) if label)
+            check_distinct(seen, name)
 
     def _unify_speakers(self, dialogue: Dialogue) -> None:
         """One `teacher` among the `Teacher`s would be a change of speaker to every method."""
@@ -120,13 +146,14 @@ class Reading:
     def count_marks(self, utterances: int) -> None:
         self._marks += utterances
         if self._marks > limits.IMPORT_MARKS:
-            raise Fault(f"the limit for one import is {limits.IMPORT_MARKS:,} marked utterances.")
+            raise Fault(f"the limit for one import is {limits.IMPORT_MARKS:,} marked utterances. {IN_PARTS}")
 
     def set_unit(self, unit: Unit) -> None:
         if self.corpus.unit not in (None, unit) and not self.choices.unit:
             raise Fault(
                 f"its unit is {unit!r}, but that of earlier dialogues is {self.corpus.unit!r}. Import them "
-                "into two studies, or choose one unit with --unit."
+                "separately.",
+                "unit",
             )
         self.corpus.unit = unit
 

@@ -57,6 +57,7 @@ def _add_coder(responses: list[Response], item: str, coder: str, masses: object,
     length = responses[0].stop if responses else None
     boundaries = as_boundaries(masses, f"coder {quoted(coder)} of item {quoted(item)}", length)
     reading.count_marks(len(boundaries))
+    reading.check_records(len(responses) + 1)
     responses.append(Response(as_volunteer(coder), 0, boundaries))
 
 

@@ -7,15 +7,37 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
 
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+IN_PARTS = "Split it between dialogues, and import the parts one after another."
 
 
-class Fault(Refusal):
+Choice = Literal["text", "role", "labels", "encoding", "unit"]
+"""A correction to how files are read. The page, the API and the command each have a way to make it."""
+
+OPTIONS: dict[Choice, str] = {
+    "text": "To choose the column, add --column text=HEADER.",
+    "role": "Add --column speaker=HEADER or --column dialogue=HEADER.",
+    "labels": "To choose the label columns, add --label HEADER for each.",
+    "encoding": "To choose it, add an option such as --encoding windows-1252.",
+    "unit": "To give them all one unit instead, add --unit.",
+}
+
+
+class Unreadable(Refusal):
+    """A file cannot be read as it is. `choice` names the correction that may help, if there is one."""
+
+    def __init__(self, cause: str, choice: Choice | None = None) -> None:
+        super().__init__(cause, terminal=OPTIONS[choice] if choice else "")
+        self.choice = choice
+
+
+class Fault(Unreadable):
     """A cause without its place. `located` adds that."""
 
 
@@ -24,7 +46,7 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except Fault as fault:
-        raise Refusal(f"{place}: {fault}") from None
+        raise Unreadable(f"{place}: {fault}", fault.choice) from None
 
 
 def printable(text: str) -> str:
@@ -61,7 +83,9 @@ class Source:
         limit = limits.FILE_BYTES if self.suffix in JSON_SUFFIXES else limits.TABLE_BYTES
         try:
             if self.path.stat().st_size > limit:
-                raise Refusal(f"{self.name}: the limit for such a file is {limit // limits.MEGABYTE} MB.")
+                raise Refusal(
+                    f"{self.name}: the limit for such a file is {limit // limits.MEGABYTE} MB. {IN_PARTS}"
+                )
             return self.path.read_bytes()
         except OSError as error:
             raise Refusal(f"{self.name}: the file cannot be read ({error.strerror}).") from None
@@ -75,6 +99,11 @@ class Source:
             raise Refusal(f"{self.line(line)}: it holds a NUL character, so it is damaged or is not text.")
         return text
 
+    def check_lines(self, limit: int) -> None:
+        """Counting is quick and takes no memory, unlike splitting millions of lines."""
+        if self.text.count("\n") > limit:
+            raise Refusal(f"{self.name}: the limit for such a file is {limit:,} lines.")
+
     def _decoded(self) -> str:
         try:
             return self.data.decode(json.detect_encoding(self.data))
@@ -83,9 +112,11 @@ class Source:
                 try:
                     return self.data.decode(self.encoding)
                 except (UnicodeError, LookupError):
-                    raise Refusal(f"{self.name}: its encoding is not {quoted(self.encoding)}.") from None
+                    cause = f"its encoding is not {quoted(self.encoding)}, but some other."
+                    raise Unreadable(f"{self.name}: {cause}", "encoding") from None
             line = self.data.count(b"\n", 0, error.start) + 1
-            raise Refusal(
+            raise Unreadable(
                 f"{self.line(line)}: the encoding is not UTF-8. Save the file as UTF-8 (in Excel, "
-                "“CSV UTF-8”), or choose its encoding (--encoding windows-1252)."
+                "“CSV UTF-8”), or choose its encoding.",
+                "encoding",
             ) from None

@@ -58,6 +58,7 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
         dialogue.derived_from[name] = _segmentation_or_crowd(start)
     for item in as_list(entry.get("responses") or [], "'responses'"):
         dialogue.responses.append(_read_response(item, dialogue, reading))
+        reading.check_records(len(dialogue.responses))
     reading.add(dialogue, place)
 
 

@@ -4,12 +4,12 @@ import re
 from itertools import pairwise
 
 from segmentation.errors import Refusal
-from segmentation.formats import codebook, headers, segeval
+from segmentation.formats import codebook, headers, limits, segeval
 from segmentation.formats.grid import TOP_ROWS, Grid, Row, read_grids, top_rows
 from segmentation.formats.headers import Layout, column, is_nameless, key
 from segmentation.formats.reading import Reading
-from segmentation.formats.source import Fault, Source, located, quoted
-from segmentation.formats.values import as_id, as_label, as_set_name, check_utterance, fold, tidy
+from segmentation.formats.source import Fault, Source, Unreadable, located, quoted
+from segmentation.formats.values import as_id, as_label, as_set_name, check_size, check_utterance, fold, tidy
 from segmentation.records import Dialogue
 
 DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
@@ -70,9 +70,10 @@ def _read_other(grid: Grid, reading: Reading) -> None:
         number, header = max(grid.rows[:TOP_ROWS], key=lambda row: sum(map(bool, row[1])) > 1)
         names = [name for name in header if name][:50]
         reading.headers |= dict.fromkeys(names)
-        raise Refusal(
+        raise Unreadable(
             f"{grid.place(number)}: no text column was found among {', '.join(map(quoted, names))}. Head it "
-            "'text', or choose the column (--column text=HEADER)."
+            "'text', or choose the column.",
+            "text",
         )
 
 
@@ -126,6 +127,7 @@ def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, rea
         number = body[row][0]
         try:
             if written_id not in dialogues:
+                check_size(len(dialogues) + 1, 0)
                 dialogues[written_id] = (
                     number,
                     Dialogue(as_id(written_id), [], [], {name: [] for name in sets}),
@@ -134,6 +136,11 @@ def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, rea
             check_utterance(speakers[row], texts[row])
             dialogue.speakers.append(speakers[row])
             dialogue.texts.append(texts[row])
+            if len(dialogue) > limits.DIALOGUE_UTTERANCES:
+                raise Fault(
+                    f"dialogue {dialogue.id!r} passes the limit of {limits.DIALOGUE_UTTERANCES:,} "
+                    "utterances. If the table holds several dialogues, give it a column of their ids."
+                )
             for name, cells in labels.items():
                 dialogue.labels[name].append(as_label(cells[row]))
         except Fault as fault:

@@ -21,6 +21,7 @@ LEADING_TIME = re.compile(
 
 
 def read(source: Source, reading: Reading) -> None:
+    source.check_lines(limits.TRANSCRIPT_LINES)
     lines: dict[int, str] = {}
     rules = []
     for number, written in enumerate(source.text.split("\n"), 1):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -141,6 +141,26 @@ def check_utterance(speaker: str, text: str) -> None:
         raise Fault(f"an utterance is longer than the limit of {limits.UTTERANCE_CHARACTERS:,} characters.")
     if len(speaker) > limits.SPEAKER_CHARACTERS:
         raise Fault(f"a speaker's name is longer than the limit of {limits.SPEAKER_CHARACTERS:,} characters.")
+
+
+def check_size(dialogues: int, utterances: int) -> None:
+    for count, limit, what in (
+        (dialogues, limits.STUDY_DIALOGUES, "dialogues"),
+        (utterances, limits.STUDY_UTTERANCES, "utterances"),
+    ):
+        if count > limit:
+            raise Fault(f"the limit for a study is {limit:,} {what}. Divide them among several studies.")
+
+
+def check_distinct(labels: Collection[str], name: str) -> None:
+    """`labels` are the folded spellings in the label set `name`."""
+    if len(labels) > limits.SET_LABELS:
+        raise Fault(
+            f"the label set {name!r} would have more than {limits.SET_LABELS:,} different labels, which is "
+            "the limit. Most likely a column of text, notes or ids was read as labels: leave it out, or "
+            "give it another header.",
+            "labels",
+        )
 
 
 def check_storable(texts: Iterable[str], what: str) -> None:

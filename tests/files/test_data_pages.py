@@ -40,7 +40,7 @@ def test_files_are_previewed_then_added_then_forgotten(client, study, tmp_path):
     assert not study.dialogues.exists()
     assert "Added 3 dialogues" in client.post(preview, follow=True).text
     assert (study.dialogues.count(), staged(tmp_path)) == (3, [])
-    assert "no longer waiting" in client.post(preview, follow=True).text
+    assert "have been added to the study" in client.post(preview, follow=True).text
 
 
 def test_corrected_columns_decide_what_is_added(client, study):

@@ -2,7 +2,7 @@ import pytest
 
 from annotate.importing import import_files, imports
 from annotate.importing.labels import merge_labels
-from annotate.models import Dialogue, Labelling, Response, Study, Volunteer
+from annotate.models import Dialogue, Labelling, Response, Study, Volunteer, Withdrawal
 from annotate.studies import create_study, publish
 from annotate.withdrawal import withdraw
 from segmentation.errors import Refusal
@@ -11,15 +11,6 @@ from tests.support.files import TABLE, command, entry, exported, save
 from tests.support.volunteers import at_work, open_study
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def add(tmp_path):
-    def add(content, *options, slug="talks"):
-        name = "s.jsonl" if isinstance(content, list) else "t.csv"
-        return command("import_corpus", slug, *options, save(tmp_path, name, content))
-
-    return add
 
 
 def labels(name="human"):
@@ -122,6 +113,24 @@ def test_a_published_study_gets_passages_and_counts_for_what_is_added(add):
     assert dict(study.passages.values_list("dialogue__name", "counted")) == {"d1": 1, "d2": 2}
 
 
+def test_passages_added_by_an_import_are_those_that_publishing_would_make(add):
+    lines = [entry(f"d{length}", length) for length in (1, 4, 150, 300)]
+    lines[1]["utterances"][2]["text"] = "word " * 3000
+    for slug in ("before", "after"):
+        create_study(slug, seed=7)
+    add(lines, slug="before")
+    add([entry("first")], slug="after")
+    for study in Study.objects.all():
+        publish(study)
+    add(lines, slug="after")
+    before, after = (
+        list(study.passages.order_by("rank").values_list("dialogue__name", "start", "stop", "words", "blank"))
+        for study in Study.objects.order_by("pk")
+    )
+    assert len(before) > 6
+    assert after[1:] == before
+
+
 def test_a_name_in_a_file_never_becomes_a_live_volunteer(add):
     add([entry(), entry("d2")])
     add_response(Dialogue.objects.get(name="d1"), "v-3fa9c2d1", [2, 2])
@@ -130,12 +139,29 @@ def test_a_name_in_a_file_never_becomes_a_live_volunteer(add):
         add([entry("d2", responses=[vote("v-3fa9c2d1")])])
 
 
-def test_an_older_export_does_not_bring_back_someone_who_withdrew(add):
+@pytest.fixture
+def older():
+    """An export from before its one live volunteer withdrew."""
     at_work(open_study())
     volunteer = Volunteer.objects.get()
     add_response(Dialogue.objects.get(), volunteer.pseudonym, [8])
-    older = exported("talks")
+    add_response(Dialogue.objects.get(), "coder", [4, 4])
+    lines = exported("talks")
     withdraw(volunteer)
+    return lines
+
+
+@pytest.mark.parametrize(("slug", "dialogue"), [("talks", "d1"), ("talks", "renamed"), ("copy", "d1")])
+def test_an_older_export_does_not_bring_back_someone_who_withdrew(add, older, slug, dialogue):
+    Volunteer.objects.update(imported=True)
+    report = add([older[0] | {"id": dialogue}], slug=slug)
+    assert "The responses of 1 volunteer who withdrew were left out." in report
+    assert set(Volunteer.objects.values_list("pseudonym", flat=True)) == {"coder"}
+    assert [each["volunteer"] for each in exported(slug)[-1]["responses"]] == ["coder"]
+
+
+def test_nor_someone_whose_withdrawal_left_no_record(add, older):
+    Withdrawal.objects.all().delete()
     with pytest.raises(Refusal, match="may have withdrawn"):
         add(older)
 
@@ -206,10 +232,10 @@ def test_a_change_between_planning_and_writing_is_not_overwritten(tmp_path, monk
     study = create_study("talks")
     import_files(study, [save(tmp_path, "s.jsonl", [entry()])])
 
-    def prepare_while_another_import_runs(plan, prepare=imports.store.prepare):
+    def prepare_while_another_import_runs(*arguments, prepare=imports.store.prepare):
         monkeypatch.undo()
         import_files(Study.objects.get(), [save(tmp_path, "a.jsonl", [entry(segmentations={"x": [4]})])])
-        return prepare(plan)
+        return prepare(*arguments)
 
     monkeypatch.setattr(imports.store, "prepare", prepare_while_another_import_runs)
     with pytest.raises(Refusal, match="segmentation 'x' of dialogue 'd1' differs"):

@@ -82,7 +82,7 @@ def test_quotation_marks_in_unquoted_tab_separated_text_are_words(tmp_path):
         ("speaker,text\nA,h\0i\n", "line 2: it holds a NUL"),
         ("speaker,text\nA," + "x" * 20_001, "line 2: an utterance is longer than the limit"),
         ("speaker,text\nA," + "x" * 200_000, "line 2: a cell is longer than the limit"),
-        ("speaker,text\n" + "A,x\n" * 20_001, "20,001 utterances"),
+        ("speaker,text\n" + "A,x\n" * 20_001, "line 20002: .* limit of 20,000 utterances"),
         ("speaker,text\n", "no utterances"),
         ("", "empty"),
     ],

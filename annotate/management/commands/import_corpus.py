@@ -19,7 +19,7 @@ class Command(TurnmarkCommand):
         parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.add_argument("--unit", choices=UNITS, help="what volunteers and models are asked to mark")
         parser.add_argument(
-            "--codebook", metavar="FILE", help="a table with the columns label and definition"
+            "--codebook", metavar="FILE", help="replace the codebook with a table of label and definition"
         )
         parser.add_argument(
             "--column",

@@ -5,8 +5,10 @@ from typing import Any
 
 from django.http import QueryDict
 
+from segmentation.errors import Refusal
 from segmentation.formats.headers import is_label
 from segmentation.formats.reading import ROLES, Choices, Reading
+from segmentation.formats.source import Choice, Unreadable
 
 NO_COLUMN = " "
 """Headers are trimmed, so none is a space."""
@@ -29,6 +31,19 @@ ENCODINGS = {
 }
 
 
+ADVICE: dict[Choice | None, str] = {
+    "text": "The column can be chosen below, under “Text column”.",
+    "role": "Pick it below, as the speaker column or as the dialogue id column.",
+    "labels": "To leave a column out, untick it below, under “Label columns”.",
+    "encoding": "The encoding can be chosen below.",
+}
+
+
+def advice(refusal: Refusal | None) -> str:
+    """Where on the page to make the correction that a refusal asks for."""
+    return ADVICE.get(refusal.choice, "") if isinstance(refusal, Unreadable) else ""
+
+
 def read_choices(query: QueryDict) -> Choices:
     ticked = query.getlist("label")
     encoding = query.get("encoding")
@@ -37,10 +52,11 @@ def read_choices(query: QueryDict) -> Choices:
         # Left as they were offered, the boxes must not rule out the columns of files that were not reached.
         None if ticked == query.getlist("usual") else ticked,
         encoding if encoding in ENCODINGS else None,
+        replace_codebook="replace_codebook" in query,
     )
 
 
-def form_context(reading: Reading) -> dict[str, Any]:
+def form_context(reading: Reading, refusal: Refusal | None) -> dict[str, Any]:
     choices, headers = reading.choices, list(reading.headers)
     usual = list(filter(is_label, headers))
     return {
@@ -61,6 +77,9 @@ def form_context(reading: Reading) -> dict[str, Any]:
         "ticked": usual if choices.labels is None else choices.labels,
         "encodings": ENCODINGS,
         "encoding": choices.encoding,
+        "asks_encoding": bool(choices.encoding)
+        or (isinstance(refusal, Unreadable) and refusal.choice == "encoding"),
+        "replace_codebook": choices.replace_codebook,
     }
 
 

@@ -1,5 +1,9 @@
 """The data tab: adding files, seeing what the study holds, and merging labels."""
 
+import hashlib
+import json
+from pathlib import Path
+
 from django.contrib import messages
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
@@ -9,6 +13,7 @@ from annotate.access import Right
 from annotate.importing import import_files, preview_files, uploads
 from annotate.importing.labels import MERGED, count_labels, merge_labels
 from annotate.models import Study
+from annotate.references import reference_of
 from annotate.research.files import corrections
 from annotate.research.pages import study_page, study_view
 from segmentation.errors import Refusal
@@ -35,6 +40,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         status=400 if request.method == "POST" else 200,
         accept=",".join(SUFFIXES),
         limits=limits,
+        reference=reference_of(study),
         totals=study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length")),
         responses=study.responses.count(),
         segmentations=study.segmentations.annotate(covered=Count("cuts"))
@@ -47,36 +53,53 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Right.MANAGE, "GET", "POST")
 def upload(request: HttpRequest, study: Study, token: str) -> HttpResponse:
     """The preview. Its choices are in the address, so what is confirmed is what was shown."""
-    folder = uploads.find(study, token)
-    if folder is None:
-        messages.warning(
-            request, "Those files are no longer waiting. They were imported, discarded or expired."
+    try:
+        return _preview_or_add(request, study, uploads.find(study, token))
+    except uploads.Gone as gone:
+        as_asked = uploads.Outcome.DISCARDED if "discard" in request.POST else uploads.Outcome.ADDED
+        messages.add_message(
+            request, messages.SUCCESS if gone.outcome == as_asked else messages.WARNING, str(gone)
         )
         return redirect("data", study.slug)
+
+
+def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpResponse:
+    if "discard" in request.POST:
+        uploads.discard(folder)
+        return redirect("data", study.slug)
     choices = corrections.read_choices(request.GET)
-    refusal = ""
+    refusal = None
     if request.method == "POST":
         try:
-            if "discard" not in request.POST:
+            with uploads.importing(folder):
+                if request.POST.get("codebook") not in (None, _codebook_digest(study)):
+                    raise Refusal("The study's codebook has changed. Check what these files do to it now.")
                 messages.success(request, import_files(study, [folder], choices, root=folder).summary)
-        except Refusal as error:
-            refusal = str(error)
-        else:
-            uploads.discard(folder)
             return redirect("data", study.slug)
+        except Refusal as error:
+            refusal = error
 
     preview = preview_files(study, [folder], choices, root=folder)
+    uploads.check_waiting(folder)
+    change = preview.report and preview.report.codebook
     return study_page(
         request,
         study,
         "research/files/upload.html",
         tab="data",
         status=400 if refusal else 200,
-        refusal=refusal or preview.refusal,
+        refusal=preview.refusal or refusal,
+        advice=corrections.advice(preview.refusal),
+        codebook_digest=_codebook_digest(study),
         report=preview.report,
+        offers_removal=choices.replace_codebook or bool(change and not change.removes and change.absent),
         samples=list(corrections.samples(preview.reading)),
-        **corrections.form_context(preview.reading),
+        **corrections.form_context(preview.reading, preview.refusal),
     )
+
+
+def _codebook_digest(study: Study) -> str:
+    return hashlib.sha256(json.dumps(study.codebook).encode()).hexdigest()
 
 
 @study_view(Right.MANAGE, "GET", "POST")
