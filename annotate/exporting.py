@@ -4,7 +4,7 @@ import platform
 import tempfile
 from collections.abc import Callable
 from importlib import metadata
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.http import FileResponse
@@ -12,19 +12,22 @@ from django.utils import timezone
 
 from annotate.consensus import for_study
 from annotate.models import Study
+from annotate.names import lexicon_of
+from annotate.references import reference_of
 from annotate.snapshot import consistent, load_header, stream_dialogues
 from segmentation.errors import Refusal
 from segmentation.formats.source import quoted
 from segmentation.formats.writers import EXPORTS, Export
 from segmentation.formats.writing import StudyView
+from segmentation.names.publishing import masked_view
 
-__all__ = ["EXPORTS", "export_response", "write_export"]
+__all__ = ["EXPORTS", "export_response", "spool_export", "write_export"]
 
 # Named one by one, so that no key, code or later secret is ever published by default.
 CITED_SETTINGS = (
     *("slug", "title", "description", "state", "demo", "seed", "passage_length", "responses_wanted"),
     *("stop_when_settled", "responses_minimum", "practice", "satellites", "ask_labels", "real_speakers"),
-    *("invitations_only", "passage_cap", "blind_experts"),
+    *("invitations_only", "passage_cap", "blind_experts", "aggregator", "reference"),
 )
 CITED_PACKAGES = ("turnmark", "numpy", "scipy", "scikit-learn", "onnxruntime")
 
@@ -42,23 +45,30 @@ def write_export(study: Study, format: str, aggregator: str, write: Callable[[by
             for_study(study, aggregator),
             lambda: _about(study),
         )
+        if export.public and not study.real_speakers:
+            view = masked_view(view, lexicon_of(study), study.dialogues.values_list("name", flat=True))
         for chunk in export.write(view):
             write(chunk)
 
 
-def export_response(study: Study, format: str = "jsonl", aggregator: str = "") -> FileResponse:
-    """A download, streamed from a nameless file on disk.
+def spool_export(study: Study, format: str, aggregator: str) -> IO[bytes]:
+    """The whole export in a nameless file on disk, which the caller closes.
 
     That way a slow reader holds no database snapshot open, and a failure is an error and never a short file.
     """
-    export = _find(format)
-    file = tempfile.TemporaryFile(dir=settings.TURNMARK_HOME)  # noqa: SIM115 (the response closes it)
+    file = tempfile.TemporaryFile(dir=settings.TURNMARK_HOME)  # noqa: SIM115
     try:
         write_export(study, format, aggregator, file.write)
+        file.seek(0)
     except BaseException:
         file.close()
         raise
-    file.seek(0)
+    return file
+
+
+def export_response(study: Study, format: str = "jsonl", aggregator: str = "") -> FileResponse:
+    export = _find(format)
+    file = spool_export(study, format, aggregator)
     response = FileResponse(
         file, as_attachment=True, filename=study.slug + export.ending, content_type=export.content_type
     )
@@ -77,6 +87,7 @@ def _about(study: Study) -> dict[str, Any]:
         "exported_at": timezone.now().isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in CITED_PACKAGES},
+        "reference": reference_of(study),
         "settings": {name: getattr(study, name) for name in CITED_SETTINGS},
         "wordings": list(study.wordings.order_by("version").values("version", "instructions", "consent")),
         "counts": {name: getattr(study, name).count() for name in ("dialogues", "responses")},

@@ -1,15 +1,23 @@
 """The one view of a study's transcripts with names masked: for volunteers, LLM providers and the archive."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import hashlib
+import json
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from django.db import transaction
 from django.db.models import Count, Max, Sum
 
 from annotate.models import Study
+from segmentation.errors import Refusal
 from segmentation.names.lexicon import Lexicon, Transcript, learn
 from segmentation.names.masking import mask
+from segmentation.names.preview import Preview, preview
+from segmentation.names.spelling import fold
 
 BATCH = 50
+MOST_NAMES = 5000
+NAME_CHARACTERS = 100
 
 
 def masked(study: Study, speakers: Sequence[str], texts: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -19,25 +27,83 @@ def masked(study: Study, speakers: Sequence[str], texts: Sequence[str]) -> tuple
     """
     if study.real_speakers:
         return list(speakers), list(texts)
-    return mask(lexicon_of(study), speakers, texts)
+    lexicon = _lexicon_at(study, study.edition, tuple(study.extra_names), tuple(study.exempt_names))
+    if not lexicon.labels.issuperset(speakers):
+        # The dialogue was imported after `study` was loaded.
+        lexicon = lexicon_of(study)
+    return mask(lexicon, speakers, texts)
 
 
 def lexicon_of(study: Study) -> Lexicon:
     """The study's names. The transcripts are read again only when they or the owner's lists change."""
-    state = _text_state(study, study.edition)
+    # Changes when a dialogue is added, removed or redacted. The edition changes far more often.
+    state = study.created_at, *study.dialogues.aggregate(Count("pk"), Max("pk"), Sum("revision")).values()
     return _lexicon(study, state, tuple(study.extra_names), tuple(study.exempt_names))
 
 
-def transcripts(study: Study) -> Iterator[Transcript]:
+def masking_digests(study: Study) -> dict[int, str]:
+    """By id, a digest of the masked form of each dialogue that masking changes."""
+    return {} if study.real_speakers else _digests(study, lexicon_of(study))
+
+
+def preview_names(study: Study) -> Preview:
+    """What the study's lists mask, even while it uses real names. It shows real text, so it is for owners."""
+    return _preview(study, lexicon_of(study))
+
+
+@transaction.atomic
+def set_names(
+    study: Study, *, extra_names: Iterable[str] | None = None, exempt_names: Iterable[str] | None = None
+) -> None:
+    """Replace the names to mask besides the speakers', the words to leave alone, or both."""
+    study.lock()
+    extra = study.extra_names if extra_names is None else clean_names(extra_names)
+    exempt = study.exempt_names if exempt_names is None else clean_names(exempt_names)
+    left = set(map(fold, exempt))
+    if both := [name for name in extra if fold(name) in left]:
+        raise Refusal(f"“{both[0]}” is both a name to mask and a word to leave alone. Take it off one list.")
+    if (extra, exempt) != (study.extra_names, study.exempt_names):
+        study.extra_names, study.exempt_names = extra, exempt
+        study.save(update_fields=["extra_names", "exempt_names"])
+        study.touch()
+
+
+def clean_names(names: Iterable[str]) -> list[str]:
+    """Without blanks, repeats or stray spaces."""
+    cleaned = list(dict.fromkeys(filter(None, (" ".join(name.split()) for name in names))))
+    if len(cleaned) > MOST_NAMES:
+        raise Refusal(f"A list can hold {MOST_NAMES:,} names, and this one has {len(cleaned):,}.")
+    for name in cleaned:
+        if len(name) > NAME_CHARACTERS or not name.isprintable():
+            raise Refusal(f"Give each name by itself, in at most {NAME_CHARACTERS} printable characters.")
+    return cleaned
+
+
+def _transcripts(study: Study) -> Iterator[Transcript]:
     return study.dialogues.order_by("pk").values_list("speakers", "texts").iterator(BATCH)
 
 
 @lru_cache(maxsize=64)
-def _text_state(study: Study, edition: str) -> Hashable:
-    """Changes when a dialogue is added, removed or redacted. The edition changes far more often."""
-    return study.created_at, *study.dialogues.aggregate(Count("pk"), Max("pk"), Sum("revision")).values()
+def _lexicon_at(study: Study, edition: str, extra: tuple[str, ...], exempt: tuple[str, ...]) -> Lexicon:
+    """Spares a volunteer's request even the query that checks whether the transcripts changed."""
+    return lexicon_of(study)
 
 
 @lru_cache(maxsize=64)
 def _lexicon(study: Study, state: Hashable, extra: tuple[str, ...], exempt: tuple[str, ...]) -> Lexicon:
-    return learn(transcripts(study), extra, exempt)
+    return learn(_transcripts(study), extra, exempt)
+
+
+@lru_cache(maxsize=8)
+def _digests(study: Study, lexicon: Lexicon) -> dict[int, str]:
+    digests = {}
+    for pk, speakers, texts in study.dialogues.values_list("pk", "speakers", "texts").iterator(BATCH):
+        shown = mask(lexicon, speakers, texts)
+        if shown != (speakers, texts):
+            digests[pk] = hashlib.sha256(json.dumps(shown).encode()).hexdigest()
+    return digests
+
+
+@lru_cache(maxsize=4)
+def _preview(study: Study, lexicon: Lexicon) -> Preview:
+    return preview(lexicon, _transcripts(study))

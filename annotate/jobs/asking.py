@@ -4,16 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import cast
 
-from annotate.jobs.inputs import load_texts
+from annotate.jobs.inputs import fingerprints, load_for_provider, with_masked_codebook
 from annotate.jobs.leases import Lease
 from annotate.jobs.methods import build
 from annotate.jobs.outcomes import UNCOUNTED, Outcomes
-from annotate.models import LlmReply, Run, Step
+from annotate.models import LlmReply, Run, Step, Study
+from annotate.snapshot import consistent
 from segmentation.errors import Refusal
 from segmentation.llm.questions import Question
 from segmentation.segmenters.llm import LlmSegmenter
 from segmentation.segmenters.llm_base import LlmParameters
 from segmentation.segmenters.llm_labels import Labeller
+
+MASKING_CHANGED = "Its masked names changed after the run was started, so it was not sent. Run it again."
 
 
 def ask(lease: Lease, run: Run) -> None:
@@ -23,8 +26,17 @@ def ask(lease: Lease, run: Run) -> None:
     steps = run.steps.filter(dialogue__in=lease.job.dialogues, state=Step.State.PENDING)
     outcomes = Outcomes(lease)
     unfinished: dict[int, list[Question]] = {}
-    for pk, dialogue in load_texts(steps.values_list("dialogue", flat=True)).items():
+    with consistent():
+        study = Study.objects.get(pk=run.study_id)
+        agreed = dict(steps.values_list("dialogue", "fingerprint"))
+        present = fingerprints(study, method, None).dialogues
+        dialogues = load_for_provider(study, agreed)
+        method = with_masked_codebook(study, method)
+    for pk, dialogue in dialogues.items():
         try:
+            # An owner who agreed to send aliases has not agreed to send the real names.
+            if agreed[pk] != present[pk]:
+                raise Refusal(MASKING_CHANGED)
             unfinished[pk] = method.questions(dialogue)
         except Refusal as refusal:
             outcomes.fail(pk, str(refusal))

@@ -27,9 +27,13 @@ def expiry() -> Combinable:
     return Now() + timedelta(seconds=LEASE_SECONDS)
 
 
-def lock_studies(ids: Iterable[int]) -> None:
-    """Every change to a study's runs starts here, so that they happen one at a time."""
-    list(Study.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values_list("pk"))
+def lock_studies(ids: Iterable[int]) -> set[int]:
+    """Take the lock of `Study.lock` on several studies, in the order of their ids.
+
+    Returns the ids of those that are still there. One that is being deleted counts as gone.
+    """
+    rows = Study.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
+    return {pk for pk, state in rows.values_list("pk", "state") if state != Study.State.DELETING}
 
 
 class Lease:
@@ -56,8 +60,7 @@ class Lease:
     def commit(self, **changes: Any) -> Iterator[None]:
         """A transaction that happens only while this lease is the job's current one."""
         with transaction.atomic():
-            lock_studies([self.job.study_id])
-            if not self.renew(**changes):
+            if not lock_studies([self.job.study_id]) or not self.renew(**changes):
                 raise LeaseLost
             yield
 

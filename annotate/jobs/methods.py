@@ -56,3 +56,31 @@ def build(
     context = Context(cast(Unit, frame.unit), dict(frame.codebook), settings.TURNMARK_CACHE, advance)
     parameters: Any = parse_settings(method.parameters_class, given)
     return method(parameters, context)
+
+
+def rebuild(run: Run, frame: Study | Run) -> Method | None:
+    """The run's method, or `None` if this version of Turnmark lacks it or one of its settings."""
+    try:
+        return build(run.method, run.parameters, frame)
+    except Refusal:
+        return None
+
+
+def unit_defaults(name: str, unit: str) -> dict[str, Any]:
+    """The method's settings whose default depends on the study's unit, with their values for `unit`."""
+    if name not in METHODS or not unit:
+        return {}
+    blank = METHODS[name].parameters_class.model_construct()
+    return dict(vars(blank.for_unit(cast(Unit, unit))).items() - vars(blank).items())
+
+
+def chosen_settings(run: Run) -> dict[str, Any]:
+    """The run's settings, less those that it took from the study's unit."""
+    taken = unit_defaults(run.method, run.unit).items()
+    return {key: value for key, value in run.parameters.items() if (key, value) not in taken}
+
+
+def settings_under(run: Run, unit: str) -> dict[str, Any]:
+    """The settings that the same order would get in a study of this unit."""
+    defaults = unit_defaults(run.method, unit)
+    return run.parameters | defaults | chosen_settings(run)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotate.importing.labels import MERGED
 from annotate.jobs.leases import Lease
-from annotate.jobs.methods import LABEL, build
+from annotate.jobs.methods import LABEL, rebuild
 from annotate.jobs.plans import holder_of, namesakes
 from annotate.models import Cut, Job, Labelling, LabelSet, Run, Segmentation, Step
 from annotate.site import version
@@ -141,9 +141,7 @@ def _take_name(run: Run) -> Segmentation | LabelSet:
 
 
 def _details(run: Run) -> dict[str, object]:
-    needs = build(run.method, run.parameters, run).inputs()
-    sources = {"segmentation": needs.segmentation, "labels": needs.labels, "study": needs.labels_study}
-    return {
+    details: dict[str, object] = {
         "method": run.method,
         "parameters": run.parameters,
         "seed": run.parameters.get("seed"),
@@ -153,5 +151,9 @@ def _details(run: Run) -> dict[str, object]:
         "time": run.created_at.isoformat(timespec="seconds"),
         "seconds": round(run.seconds, 2),
         "tokens": tokens_of(run),
-        "inputs": {role: name for role, name in sources.items() if name},
     }
+    if method := rebuild(run, run):
+        needs = method.inputs()
+        sources = {"segmentation": needs.segmentation, "labels": needs.labels, "study": needs.labels_study}
+        details["inputs"] = {role: name for role, name in sources.items() if name}
+    return details

@@ -7,13 +7,11 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotate.jobs import inputs
-from annotate.jobs.methods import LABEL, Method, build
+from annotate.jobs.methods import LABEL, Method, build, settings_under, unit_defaults
 from annotate.models import LabelSet, LlmReply, Run, Segmentation, Step, Study, User
 from segmentation.errors import Refusal
 from segmentation.records import CROWD, Labels
 from segmentation.segmenters.llm_base import LlmMethod
-
-WAYS_OUT = "Choose another name, or replace it (--replace)."
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,20 @@ class Transfer:
     dialogues: int
     requests: int
     tokens: int
+    names_masked: bool
 
     def __str__(self) -> str:
         return (
             f"{self.name} sends the transcripts of {self.dialogues:,} dialogues to {self.destination} "
-            f"(model {self.model}): {self.requests:,} requests, about {self.tokens:,} input tokens."
+            f"(model {self.model}): {self.requests:,} requests, about {self.tokens:,} input tokens. "
+            + ("Speakers' names are masked." if self.names_masked else "Real names are sent.")
         )
+
+
+def _name_taken(cause: str) -> Refusal:
+    return Refusal(
+        f"{cause} Choose another name, or ask to replace it.", terminal="To do that, add --replace."
+    )
 
 
 def namesakes(study: Study, method: str, name: str) -> QuerySet[Run]:
@@ -78,6 +84,9 @@ class Plan:
             self.method.instructions()
             self.destination = self.method.provider.destination
         self.parameters: dict[str, Any] = self.method.parameters.model_dump(mode="json")
+        # A run records no unit if the order itself gave every setting that the unit would decide.
+        given = [order.settings.get(key) not in ("", None) for key in unit_defaults(order.method, study.unit)]
+        self.unit = "" if given and all(given) else study.unit
 
         needs = self.method.inputs()
         if needs.segmentation == self.name:
@@ -101,15 +110,18 @@ class Plan:
             (r for r in namesakes(self.study, self.order.method, self.name) if r.active or r.result), None
         )
         if run:
-            self._refuse_other_settings(run)
+            other_unit = run.parameters != self.parameters == settings_under(run, self.study.unit)
+            if not other_unit or run.method != self.order.method:
+                self._refuse_other_settings(run)
             if run.codebook != self.codebook:
-                raise Refusal(f"{self.name!r} was made with another codebook. {WAYS_OUT}")
-            return None if self.method.fitted and run.fingerprint != self.fingerprints.whole else run
+                raise _name_taken(f"{self.name!r} was made with another codebook.")
+            refit = self.method.fitted and run.fingerprint != self.fingerprints.whole
+            return None if other_unit or refit else run
         if held:
             # Imported results may be made again unasked only if they will come out the same.
             made = held.details.get("method"), held.details.get("parameters")
             if self.destination or made != (self.order.method, self.parameters):
-                raise Refusal(f"{self.name!r} holds a model's imported results. {WAYS_OUT}")
+                raise _name_taken(f"{self.name!r} holds a model's imported results.")
         return None
 
     def missing(self, run: Run | None) -> list[int]:
@@ -134,12 +146,13 @@ class Plan:
                 {*ids, *run.steps.filter(state=Step.State.PENDING).values_list("dialogue", flat=True)}
             )
         stored = set(LlmReply.objects.filter(dialogue__study=self.study).values_list("dialogue", "digest"))
+        method = inputs.with_masked_codebook(self.study, self.method)
         sizes = [
             (pk, question.tokens)
             for start in range(0, len(ids), 50)
-            for pk, dialogue in inputs.load_texts(ids[start : start + 50]).items()
+            for pk, dialogue in inputs.load_for_provider(self.study, ids[start : start + 50]).items()
             if any(map(str.strip, dialogue.texts))
-            for question in self.method.questions(dialogue)
+            for question in method.questions(dialogue)
             if (pk, question.digest) not in stored
         ]
         if not sizes:
@@ -153,6 +166,7 @@ class Plan:
             len({pk for pk, _ in sizes}),
             len(sizes),
             round(tokens, 2 - len(str(tokens))),
+            not self.study.real_speakers,
         )
 
     def _refuse_other_settings(self, run: Run) -> None:
@@ -165,4 +179,4 @@ class Plan:
                 if run.parameters.get(key) != value
             ]
         if held:
-            raise Refusal(f"{self.name!r} holds other settings ({', '.join(held)}). {WAYS_OUT}")
+            raise _name_taken(f"{self.name!r} holds other settings ({', '.join(held)}).")

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from django.db import transaction
 
 from annotate.jobs.leases import expiry, lock_studies
+from annotate.jobs.methods import chosen_settings
 from annotate.jobs.outcomes import finish, proceed
 from annotate.jobs.plans import Order, Plan, Transfer, namesakes
 from annotate.models import Dialogue, Job, Remembered, Run, Step, Study, User
@@ -54,15 +55,21 @@ def start_runs(
         if transfers := [transfer for plan in unconfirmed if (transfer := plan.transfer())]:
             raise Unconfirmed(transfers)
     with transaction.atomic():
-        lock_studies([study.pk, *(plan.memory.pk for plan in plans if plan.memory)])
+        memories = {plan.memory.pk for plan in plans if plan.memory}
+        present = lock_studies([study.pk, *memories])
+        study.lock()
+        if not memories <= present:
+            raise Refusal("The study whose labels this run would read has just been deleted.")
         return [_queue(plan, attended) for plan in plans]
 
 
 def repeat_order(run: Run, *, failed_only: bool = False) -> Order:
     """The order that carries a run on, or brings it up to date."""
     other_codebook = bool(run.codebook) and run.codebook != run.study.codebook
-    replace = other_codebook or not (run.result or run.active)
-    return Order(run.method, run.name, run.parameters, replace, failed_only)
+    # After a double click the replacement is already under way, and the order joins it.
+    begun = namesakes(run.study, run.method, run.name).filter(pk__gt=run.pk, state=Run.State.ACTIVE).exists()
+    replace = (other_codebook or not (run.result or run.active)) and not begun
+    return Order(run.method, run.name, chosen_settings(run), replace, failed_only)
 
 
 def retry_failed(run: Run, user: User | None, *, confirmed: Collection[str] = ()) -> Run:
@@ -72,7 +79,7 @@ def retry_failed(run: Run, user: User | None, *, confirmed: Collection[str] = ()
 @transaction.atomic
 def cancel(run: Run) -> None:
     """Stop the run and keep what it has done. A job in flight can commit nothing after this."""
-    lock_studies([run.study_id])
+    run.study.lock()
     for active in Run.objects.filter(pk=run.pk, state=Run.State.ACTIVE):
         finish(active, Run.State.CANCELLED)
 
@@ -80,16 +87,22 @@ def cancel(run: Run) -> None:
 @transaction.atomic
 def delete_run(run: Run) -> None:
     """Remove the run with its results. Stored replies stay, since they were paid for."""
-    lock_studies([run.study_id])
+    run.study.lock()
     for current in Run.objects.filter(pk=run.pk):
         if current.result:
             current.study.touch()
+        if current.segmentation:
+            Study.objects.filter(pk=run.study_id, reference=current.segmentation.name).update(reference="")
         (current.result or current).delete()
 
 
 def _queue(plan: Plan, attended: bool) -> Run:
     run = plan.run_to_continue()
     missing = plan.missing(run)
+    if run and run.unit != plan.unit:
+        # Its settings are the ones that this order gives, so its results stand under the present unit.
+        run.unit = plan.unit
+        run.save(update_fields=["unit"])
     # A run that was cancelled just after its last dialogue has nothing missing, but has yet to be ended.
     if run and not missing and (run.state == Run.State.DONE or (plan.order.failed_only and not run.active)):
         return run
@@ -142,7 +155,7 @@ def _create(plan: Plan) -> Run:
         method=plan.order.method,
         parameters=plan.parameters,
         started_by=plan.user,
-        unit=plan.study.unit,
+        unit=plan.unit,
         codebook=plan.codebook,
         memory_study=plan.memory,
     )

@@ -6,8 +6,8 @@ from django.db.models import Count
 from django.utils import timezone
 
 from annotate.jobs.inputs import fingerprints
-from annotate.jobs.methods import build
-from annotate.models import Job, Run, Step
+from annotate.jobs.methods import rebuild, settings_under
+from annotate.models import Job, Run, Step, Study
 from annotate.snapshot import consistent
 
 ACTIVITIES = {"prepare": "Embedding", "fit": "Fitting", "cut": "Segmenting", "ask": "Asking the model"}
@@ -75,9 +75,16 @@ def readable_report(run: Run) -> list[tuple[str, str]]:
 
 
 def is_outdated(run: Run) -> bool:
-    """Whether anything that the run read has changed: dialogues, codebook, labels or what it learned from."""
+    """Whether anything that the run read has changed.
+
+    That is the dialogues, the unit, the codebook, the masking of names, and the labels or boundaries that
+    it drew on. A run whose method is no longer installed cannot be checked, and is never called current.
+    """
     if run.active or run.result is None:
         return False
-    method = build(run.method, run.parameters, run.study)
     with consistent():
-        return run.fingerprint != fingerprints(run.study, method, run.memory_study).whole
+        study = Study.objects.get(pk=run.study_id)
+        method = rebuild(run, study)
+        if method is None or settings_under(run, study.unit) != run.parameters:
+            return True
+        return run.fingerprint != fingerprints(study, method, run.memory_study).whole

@@ -6,4 +6,5 @@ urlpatterns = [
     path("studies/<slug:slug>/", include("annotate.research.dialogues.urls")),
     path("studies/<slug:slug>/", include("annotate.research.dashboards.urls")),
     path("studies/<slug:slug>/", include("annotate.research.runs.urls")),
+    path("studies/<slug:slug>/", include("annotate.research.names.urls")),
 ]

@@ -37,7 +37,10 @@ class _Bert:
 
     def __init__(self, source: Source, architecture: str, prefix: str) -> None:
         if not (importlib.util.find_spec("torch") and importlib.util.find_spec("transformers")):
-            raise Refusal("The original scorer needs the PyTorch extra: in a clone, pip install '.[torch]'.")
+            raise Refusal(
+                "The original scorer needs the PyTorch extra. Ask whoever runs the site to install it.",
+                terminal="In a clone: pip install '.[torch]'.",
+            )
         checkpoint = Path(os.environ[CHECKPOINT]).expanduser() if os.environ.get(CHECKPOINT) else None
         if checkpoint and not checkpoint.is_file():
             raise Refusal(f"{CHECKPOINT} does not name a file.")

@@ -20,7 +20,11 @@ snapshot.json   The study's settings, what volunteers were told, the origin of e
                 set, and the software's versions.
 SHA256SUMS      Check the files with `sha256sum -c SHA256SUMS`.
 
-Cite the checksum of study.jsonl: it is the same for as long as the data and the aggregator are.
+Unless `real_speakers` is set in snapshot.json, names are masked. A speaker who has a name is a letter, as is
+that name in square brackets where it is said; other masked names are [name]. Dialogues may be numbered.
+
+Cite the checksum of study.jsonl: it is the same for as long as the data, the masked names and the
+aggregator are.
 """
 
 
@@ -40,7 +44,7 @@ class _Pipe(io.RawIOBase):
 
 
 def write(study: StudyView) -> Iterator[bytes]:
-    about = study.about() | {"aggregator": study.aggregator} | study_lines.header(study.header)
+    about = study.about() | study_lines.header(study.header) | {"aggregator": study.aggregator}
     members: dict[str, Iterable[bytes]] = {
         "README.txt": [README.encode()],
         "snapshot.json": [json.dumps(about, ensure_ascii=False, indent=2).encode(), b"\n"],

@@ -16,6 +16,8 @@ class Export(NamedTuple):
     content_type: str
     write: Callable[[StudyView], Iterator[bytes]]
     description: str
+    public: bool = False
+    """It is meant for people outside the study, so names in it are masked."""
 
 
 EXPORTS = {
@@ -67,5 +69,6 @@ EXPORTS = {
         "application/zip",
         archive.write,
         "The study file and tables, with settings, instructions, software versions and checksums.",
+        public=True,
     ),
 }

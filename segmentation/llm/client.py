@@ -212,7 +212,7 @@ def _content(completion: Any, reply: Reply) -> str:
     if filled or 2000 <= read < len(reply.question.prompt.split()):
         raise Refusal(
             f"The server read only {read} tokens of the prompt. Raise its context size, or lower "
-            "`window_characters`."
+            "the setting “window_characters”."
         )
     choice = completion["choices"][0]
     ending, message = choice.get("finish_reason"), choice["message"]

@@ -31,8 +31,10 @@ class Kind(IntEnum):
     NAME = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lexicon:
+    labels: frozenset[str]
+    """Every speaker's label in the study."""
     forms: dict[str, tuple[str, Kind]]
     """Each folded spelling to look for, with the name that it is a form of."""
     pairs: frozenset[tuple[str, str]]
@@ -97,7 +99,7 @@ def learn(
             elif name in ALSO_WORDS:
                 kind = Kind.BOTH
             elif name in ordinary:
-                kind = Kind.BOTH if len(words) == 1 else Kind.WORD
+                kind = Kind.BOTH if len(words) <= 2 else Kind.WORD
             else:
                 kind = Kind.NAME
             kinds[name] = max(kind, kinds.get(name, kind))
@@ -107,6 +109,7 @@ def learn(
     left = {key(word) for entry in exempt for word in name_words(entry)} | {fold(entry) for entry in exempt}
     kinds = {name: kind for name, kind in kinds.items() if name not in left}
     return Lexicon(
+        frozenset(labels),
         _forms(kinds, ordinary, left),
         frozenset(pair for words in (labels | added).values() for pair in pairwise(map(key, words))),
         _unspaced_pattern(kinds),

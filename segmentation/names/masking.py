@@ -39,13 +39,16 @@ class Masker:
     def text(self, text: str) -> str:
         # Each is a start, a stop, and the speakers who could be meant.
         spans: list[tuple[int, int, set[str]]] = []
+        previous = ""
         for start, stop, name in find_mentions(text, self.lexicon):
             bearers = self._bearers.get(name, set())
             # A first name and a family name together are one person.
-            if spans and text[spans[-1][1] : start] in ("", " ", "-") and bearers & spans[-1][2]:
+            adjoins = spans and text[spans[-1][1] : start] in ("", " ", "-")
+            if adjoins and name != previous and bearers & spans[-1][2]:
                 start, _, earlier = spans.pop()
                 bearers = bearers & earlier
             spans.append((start, stop, bearers))
+            previous = name
         pieces, done = [], 0
         for start, stop, bearers in spans:
             pieces += [text[done:start], f"[{self._meant(bearers)}]"]

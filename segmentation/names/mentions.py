@@ -61,12 +61,12 @@ def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
         if words[at + 1] in lexicon.forms:
             name, kind = lexicon.forms[words[at + 1]]
             place = _Place(words[at], between[at], match[0], between[at + 1], words[at + 2])
-            if _is_name(place, kind, lexicon, cased=cased):
+            if _is_name(place, name, kind, lexicon, cased=cased):
                 prefixed = place.previous == "o" and place.before in _APOSTROPHES
                 yield Mention(match.start() - 2 * prefixed, match.end(), name)
 
 
-def _is_name(place: _Place, kind: Kind, lexicon: Lexicon, *, cased: bool) -> bool:
+def _is_name(place: _Place, name: str, kind: Kind, lexicon: Lexicon, *, cased: bool) -> bool:
     previous, before, word, after, following = place
     # There is no Don in `don't`.
     if after in _APOSTROPHES and following == "t":
@@ -89,7 +89,9 @@ def _is_name(place: _Place, kind: Kind, lexicon: Lexicon, *, cased: bool) -> boo
     if capital:
         telling = vocabulary.AFTER_ANY_WORD | vocabulary.AFTER_THE_WORD.get(fold(word), frozenset())
         return not (after == " " and following in telling)
-    return _is_addressed(place)
+    if previous in vocabulary.DETERMINERS or previous == "a" or any(map(str.isdigit, before)):
+        return False
+    return _is_addressed(place) or (not cased and name in vocabulary.MOSTLY_NAMES)
 
 
 def _is_date(place: _Place) -> bool:
@@ -103,8 +105,6 @@ def _is_date(place: _Place) -> bool:
 def _is_addressed(place: _Place) -> bool:
     """Whether a word without a capital stands where only a name would: `thanks will`, `mark, go on`."""
     previous, before, _, after, following = place
-    if previous in vocabulary.DETERMINERS or previous == "a" or any(map(str.isdigit, before)):
-        return False
     opens = not previous or before.strip() != ""
     closes = not following or after.strip() != ""
     if opens and (closes or following in vocabulary.QUESTION_WORDS):

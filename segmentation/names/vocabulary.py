@@ -21,7 +21,7 @@ ROLES = TITLES | _words("""
     volunteer class classroom group team child children kid boy girl man men woman women male female adult
     parent mother father mom mum dad grandmother grandfather sister brother friend partner peer caregiver
     interviewer interviewee respondent participant subject informant researcher investigator experimenter
-    observer moderator facilitator presenter host cohost guest caller callee listener narrator audience
+    observer moderator facilitator presenter host cohost guest caller callee listener narrator audience crowd
     speaker spk voice person people member chair chairman chairwoman president minister prime acting deputy
     secretary clerk witness counsel lawyer attorney defendant plaintiff officer principal leader
     patient nurse physician clinician therapist counselor counsellor client customer agent operator advisor
@@ -59,16 +59,19 @@ UNSPACED_ROLES = """
 """.split()  # noqa: SIM905 (a list would take a line a word)
 
 # English names that are ordinary words too. A study's text may be too short to show that.
-ALSO_WORDS = _words("""
-    will may mark grace miles april june august autumn summer winter dawn faith hope joy rose lily daisy ivy
-    holly iris violet ruby amber jade pearl crystal olive ginger hazel heather willow sky rain river brook
-    bill bob pat sue rob rich frank art ray max drew chase grant hunter mason carter cooper parker penny
-    jack nick don gene guy dean lane page cliff clay reed wade earl duke chip buck chuck sandy rusty sunny
-    angel destiny harmony melody justice liberty trinity serenity charity patience honor sage robin jay
-    brown white black green gray grey young long short little king knight bishop baker cook fisher miller
-    hill wood woods field fields stone banks bell bird fox wolf park price rice day west north south best
-    love case cross ward hall house power powers sharp strong swift early good rock ash cash ace star van sum
-    mike
+# Those in the first list are more often meant as names.
+MOSTLY_NAMES = _words("""
+    grace dawn faith joy lily daisy ivy holly iris violet ruby amber jade pearl hazel heather willow brook
+    bob sue rob frank hunter mason carter cooper parker jack nick don dean wade earl duke chuck sandy
+    destiny harmony melody trinity serenity sage robin jay baker fisher miller mike
+""")
+ALSO_WORDS = MOSTLY_NAMES | _words("""
+    will may mark miles april june august autumn summer winter hope rose crystal olive ginger sky rain river
+    bill pat rich art ray max drew chase grant penny gene guy lane page cliff clay reed chip buck rusty
+    sunny angel justice liberty charity patience honor brown white black green gray grey young long short
+    little king knight bishop cook hill wood woods field fields stone banks bell bird fox wolf park price
+    rice day west north south best love case cross ward hall house power powers sharp strong swift early
+    good rock ash cash ace star van sum
 """)
 
 # Words too common to be masked for their spelling alone, even where somebody is called An, He or So.

@@ -13,7 +13,7 @@ from segmentation.llm.providers import OPENAI_URL, Provider, find_provider
 from segmentation.llm.questions import Question
 from segmentation.llm.windows import plan_windows, stitch
 from segmentation.records import Codebook, Dialogue
-from segmentation.segmenters.base import Context, Parameters
+from segmentation.segmenters.base import Context, Inputs, Parameters
 
 WINDOW = "The most utterances in one request. Longer dialogues go in overlapping windows."
 
@@ -52,6 +52,9 @@ class LlmMethod(ABC, Generic[L]):
     context: Context
 
     @abstractmethod
+    def inputs(self) -> Inputs: ...
+
+    @abstractmethod
     def instructions(self) -> str: ...
 
     @abstractmethod
@@ -76,7 +79,10 @@ class LlmMethod(ABC, Generic[L]):
         """The parameters with what the environment decides filled in, so that a run records it."""
         model = self.parameters.model or self.provider.model
         if not model:
-            raise Refusal("Name the model to ask: the setting is `model`, as in --set model=gpt-5.")
+            raise Refusal(
+                "Name the model to ask, such as gpt-5, in the setting “model”.",
+                terminal="Add --set model=NAME.",
+            )
         return self.parameters.model_copy(update={"provider": self.provider.name, "model": model})
 
     def questions(self, dialogue: Dialogue) -> list[Question]:

@@ -4,7 +4,8 @@ import pytest
 
 from annotate.jobs.methods import METHODS
 from annotate.jobs.tasks import carry_out
-from tests.support.builders import make_member, make_study
+from annotate.studies import update_study
+from tests.support.builders import add_cut, make_member, make_study
 from tests.support.jobs import (
     add_dialogue,
     add_labels,
@@ -125,3 +126,50 @@ def test_a_run_is_reached_only_through_its_own_study_and_changed_only_by_post(cl
     assert client.get(f"{TAB}{foreign.pk}/").status_code == 404
     assert client.post(f"{TAB}{foreign.pk}/cancel/").status_code == 404
     assert client.get(f"{TAB}{own.pk}/cancel/").status_code == 405
+
+
+def test_pages_name_no_option_of_a_command(client, study, provider):
+    complete_run(study, "random", seed=1)
+    taken = client.post(f"{TAB}new/random/", {"name": "random", "set-seed": "2"})
+    unnamed = client.post(f"{TAB}new/llm/", {"name": "llm"})
+    causes = [re.search(r'role="alert">(.*?)<', page.text)[1] for page in (taken, unnamed)]
+    assert ("ask to replace it" in causes[0], "Name the model" in causes[1]) == (True, True)
+    assert "--" not in "".join(causes)
+
+
+def test_second_clicks_and_an_old_address_lead_to_the_runs(client, study):
+    old = f"{TAB}{queue_run(study, 'trigger').pk}/"
+    for _ in range(2):
+        assert "Cancelled" in client.post(f"{old}cancel/", follow=True).text
+    new = client.post(f"{old}repeat/").url
+    for answer in (client.post(f"{old}repeat/", follow=True), client.get(old, follow=True)):
+        assert (answer.status_code, new in answer.text, "replaced by a newer" in answer.text) == (
+            200,
+            True,
+            True,
+        )
+    for _ in range(2):
+        assert "deleted" in client.post(f"{new}delete/", follow=True).text
+    assert not study.runs.exists()
+
+
+def test_bringing_a_run_up_to_date_twice_starts_one_replacement(client, study, provider):
+    address = f"{TAB}{complete_run(study, 'llm-codebook', model='m').pk}/repeat/"
+    update_study(study, codebook=[["Tell", "A statement."]])
+    page = client.post(address)
+    assert confirm(client, address, page).url == confirm(client, address, page).url
+
+
+def test_deleting_the_run_that_is_the_reference_restores_the_default(client, study):
+    run = complete_run(study, "trigger")
+    update_study(study, reference="trigger")
+    client.post(f"{TAB}{run.pk}/delete/")
+    study.refresh_from_db()
+    assert study.reference == ""
+
+
+def test_the_form_can_leave_a_yes_or_no_to_the_method(client, study):
+    update_study(study, unit="topic")
+    add_cut(study.dialogues.first(), "expert", [4, 4])
+    client.post(f"{TAB}new/learned/", {"name": "learned", "set-train": "expert", "set-embeddings": ""})
+    assert study.runs.get().parameters["embeddings"] is True

@@ -1,12 +1,13 @@
 import os
+import shutil
 import sys
-from typing import Any
+from typing import IO, Any
 
 from django.core.management.base import CommandParser
 
-from annotate.exporting import EXPORTS, write_export
+from annotate.exporting import EXPORTS, spool_export
 from annotate.management.base import TurnmarkCommand, find_study
-from segmentation.aggregators import AGGREGATORS, DEFAULT
+from segmentation.aggregators import AGGREGATORS
 from segmentation.errors import Refusal
 
 
@@ -18,25 +19,26 @@ class Command(TurnmarkCommand):
         parser.add_argument("--format", default="jsonl", help=f"one of {', '.join(EXPORTS)} (default: jsonl)")
         parser.add_argument(
             "--aggregator",
-            default=DEFAULT,
+            default="",
             metavar="NAME",
-            help=f"one of {', '.join(AGGREGATORS)} (default: {DEFAULT})",
+            help=f"one of {', '.join(AGGREGATORS)} (default: the study's)",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["format"] == "archive" and self.stdout.isatty():
             raise Refusal("The archive is a zip file. Send it to one, as in > snapshot.zip.")
         try:
-            write_export(find_study(options["study"]), options["format"], options["aggregator"], self._write)
+            with spool_export(find_study(options["study"]), options["format"], options["aggregator"]) as file:
+                self._write(file)
             self.stdout.flush()
         except OSError as error:
             # Python flushes once more as it exits, and would report the same failure with a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise Refusal(f"The export is incomplete: {error.strerror}.") from None
 
-    def _write(self, chunk: bytes) -> None:
+    def _write(self, file: IO[bytes]) -> None:
         # As bytes, so that a file is UTF-8 whatever the terminal's encoding.
         if hasattr(self.stdout, "buffer"):
-            self.stdout.buffer.write(chunk)
+            shutil.copyfileobj(file, self.stdout.buffer)
         else:
-            self.stdout.write(chunk.decode(), ending="")
+            self.stdout.write(file.read().decode(), ending="")

@@ -6,7 +6,7 @@ from annotate.access import Right
 from annotate.exporting import EXPORTS, export_response
 from annotate.models import Study
 from annotate.research.pages import study_page, study_view
-from segmentation.aggregators import AGGREGATORS, DEFAULT
+from segmentation.aggregators import AGGREGATORS
 
 
 @study_view(Right.RESULTS)
@@ -18,11 +18,11 @@ def export(request: HttpRequest, study: Study) -> HttpResponse:
         tab="export",
         exports=EXPORTS,
         aggregators=list(AGGREGATORS),
-        default=DEFAULT,
+        default=study.aggregator_in_use,
         has_dialogues=study.dialogues.exists(),
     )
 
 
 @study_view(Right.RESULTS)
 def download(request: HttpRequest, study: Study) -> FileResponse:
-    return export_response(study, request.GET.get("format", "jsonl"), request.GET.get("aggregator", DEFAULT))
+    return export_response(study, request.GET.get("format", "jsonl"), request.GET.get("aggregator", ""))

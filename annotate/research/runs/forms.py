@@ -84,6 +84,10 @@ def _field(
         if key == "labels_study":
             unset = [("", "This study")]
         return forms.ChoiceField(choices=unset + choices, **common)
+    if kind.get("type") == "boolean" and default is None:
+        # A tick box could not leave the choice to the method.
+        options = [("", "(not set)"), ("true", "yes"), ("false", "no")]
+        return forms.NullBooleanField(widget=forms.Select(choices=options), **common)
     if kind.get("type") == "boolean":
         common["required"] = False
         return forms.BooleanField(**common)

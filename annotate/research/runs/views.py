@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.access import Right
 from annotate.jobs import paper, runs
-from annotate.jobs.methods import LABEL, METHODS
+from annotate.jobs.methods import LABEL, METHODS, rebuild
 from annotate.jobs.outcomes import tokens_of
 from annotate.jobs.plans import Order
 from annotate.jobs.status import failures, is_outdated, readable_report, status
@@ -22,6 +22,7 @@ from segmentation.llm.providers import provider_names
 from segmentation.segmenters.llm_base import ProviderParameters
 
 FAILURES_SHOWN = 200
+GONE = "That run has been deleted, or replaced by a newer one of the same name."
 
 
 @study_view(Right.RESULTS)
@@ -86,7 +87,9 @@ def new_run(request: HttpRequest, study: Study, method: str) -> HttpResponse:
 @study_view(Right.RESULTS)
 def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     with consistent():
-        run = get_object_or_404(study.runs, pk=pk)
+        run = _find(study, pk)
+        if run is None:
+            return _gone(request, study)
         return study_page(
             request,
             study,
@@ -95,6 +98,7 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             run=run,
             progress=status(run),
             outdated=is_outdated(run),
+            installed=rebuild(run, study) is not None,
             failures=failures(run)[:FAILURES_SHOWN],
             settings=[(key, value) for key, value in sorted(run.parameters.items()) if value is not None],
             tokens=tokens_of(run),
@@ -113,21 +117,45 @@ def progress(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_view(Right.MANAGE, "POST")
 def cancel(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    runs.cancel(get_object_or_404(study.runs, pk=pk))
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
+    runs.cancel(run)
     return redirect("run", study.slug, pk)
 
 
 @study_view(Right.MANAGE, "POST")
 def repeat(request: HttpRequest, study: Study, pk: int, failed_only: bool = False) -> HttpResponse:
-    run = get_object_or_404(study.runs, pk=pk)
-    return _start(request, study, [runs.repeat_order(run, failed_only=failed_only)])
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
+    try:
+        return _start(request, study, [runs.repeat_order(run, failed_only=failed_only)])
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("run", study.slug, pk)
 
 
 @study_view(Right.MANAGE, "POST")
 def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = get_object_or_404(study.runs, pk=pk)
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
     runs.delete_run(run)
     messages.success(request, f"The run “{run.name}” was deleted.")
+    return redirect("models", study.slug)
+
+
+def _find(study: Study, pk: int) -> Run | None:
+    """`None` for a run that is gone, whose address may still be in a tab, a bookmark or a second click."""
+    run = study.runs.filter(pk=pk).first()
+    if run is None and Run.objects.filter(pk=pk).exists():
+        raise Http404("This study has no such run.")
+    return run
+
+
+def _gone(request: HttpRequest, study: Study) -> HttpResponse:
+    messages.info(request, GONE)
     return redirect("models", study.slug)
 
 

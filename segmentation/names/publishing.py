@@ -1,0 +1,121 @@
+"""A whole study with names masked, for an export that leaves the research team.
+
+Names also travel in dialogues' ids, in labels, and in what segmentations and volunteers are called. Whatever
+differed before still differs afterwards, so the masked study gives the same numbers.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from segmentation.formats.writing import StudyView
+from segmentation.names.ids import public_ids
+from segmentation.names.lexicon import Lexicon
+from segmentation.names.masking import Masker, mask
+from segmentation.records import CROWD, Corpus, Dialogue, Labels, Origin
+
+_SOFTWARE_DETAILS = ("method", "model", "provider", "version", "weights", "time")
+"""The parts of an origin that describe software and never a person."""
+
+
+def masked_view(view: StudyView, lexicon: Lexicon, ids: Iterable[str]) -> StudyView:
+    """`ids` are those of all the study's dialogues."""
+    renamer = _Renamer(lexicon)
+    public = public_ids(ids)
+    real = {shown: id for id, shown in public.items()}
+
+    def dialogues() -> Iterator[Dialogue]:
+        return (replace(renamer.dialogue(each), id=public[each.id]) for each in view.dialogues())
+
+    def about() -> dict[str, Any]:
+        facts = view.about()
+        reference = renamer.name(facts["reference"])
+        settings = renamer.prose(facts["settings"]) | {
+            "reference": facts["settings"]["reference"] and reference
+        }
+        return facts | {
+            "reference": reference,
+            "settings": settings,
+            "wordings": renamer.prose(facts["wordings"]),
+        }
+
+    return replace(
+        view,
+        header=renamer.header(view.header),
+        dialogues=dialogues,
+        consensus=lambda dialogue: view.consensus(replace(dialogue, id=real[dialogue.id])),
+        about=about,
+    )
+
+
+class _Renamer:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self._masker = Masker(lexicon, [])
+        # Defaults go by these names, so they stay even beside a speaker called Ai.
+        self._shown = {name: name for name in (CROWD, "expert", "human", "ai")}
+        self._renamed = 0
+
+    def name(self, name: str) -> str:
+        """What a label, a segmentation or a volunteer is called. A number keeps masked ones apart."""
+        if name not in self._shown:
+            masked = self._masker.text(name)
+            self._renamed += masked != name
+            self._shown[name] = name if masked == name else f"{masked[:80]} {self._renamed}"
+        return self._shown[name]
+
+    def prose(self, value: Any) -> Any:
+        """JSON with every text masked."""
+        if isinstance(value, dict):
+            return {key: self.prose(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self.prose, value))
+        return self._masker.text(value) if isinstance(value, str) else value
+
+    def header(self, corpus: Corpus) -> Corpus:
+        return replace(
+            corpus,
+            codebook={self.name(label): self.prose(meaning) for label, meaning in corpus.codebook.items()},
+            segmentations=self._origins(corpus.segmentations),
+            label_sets=self._origins(corpus.label_sets),
+            reference=corpus.reference and self.name(corpus.reference),
+        )
+
+    def dialogue(self, dialogue: Dialogue) -> Dialogue:
+        speakers, texts = mask(self.lexicon, dialogue.speakers, dialogue.texts)
+        return replace(
+            dialogue,
+            speakers=speakers,
+            texts=texts,
+            labels={self.name(name): self._labels(labels) for name, labels in dialogue.labels.items()},
+            segmentations={self.name(name): flags for name, flags in dialogue.segmentations.items()},
+            derived_from={self.name(name): self.name(start) for name, start in dialogue.derived_from.items()},
+            responses=[
+                replace(
+                    each,
+                    volunteer=self.name(each.volunteer),
+                    labels=each.labels and self._labels(each.labels),
+                )
+                for each in dialogue.responses
+            ],
+        )
+
+    def _labels(self, labels: Labels) -> Labels:
+        return [label and self.name(label) for label in labels]
+
+    def _origins(self, origins: dict[str, Origin]) -> dict[str, Origin]:
+        return {
+            self.name(name): replace(each, details=self._details(each.details))
+            for name, each in origins.items()
+        }
+
+    def _details(self, value: Any) -> Any:
+        """An origin refers to other segmentations and to labels, so its texts are renamed as they are."""
+        if isinstance(value, dict):
+            return {
+                self.name(key): each if key in _SOFTWARE_DETAILS else self._details(each)
+                for key, each in sorted(value.items())
+            }
+        if isinstance(value, list):
+            return list(map(self._details, value))
+        return self.name(value) if isinstance(value, str) else value

@@ -1,0 +1,3 @@
+from tests.support.llm import provider
+
+__all__ = ["provider"]

@@ -1,0 +1,156 @@
+"""No speaker's name reaches a provider or the archive, and the study's own copies keep them."""
+
+import io
+import json
+import re
+import zipfile
+
+import openpyxl
+import pytest
+
+from annotate.exporting import export_response
+from annotate.jobs.status import failures
+from annotate.models import Study
+from annotate.names import masked, set_names
+from annotate.studies import update_study
+from tests.support.builders import make_member
+from tests.support.files import command, exported, save
+from tests.support.jobs import complete_run, drain, queue_run
+from tests.support.llm import completion
+
+pytestmark = pytest.mark.django_db
+
+NAMES = re.compile("maria|lopez|okafor|zoe|benson", re.IGNORECASE)
+LINES = [
+    ("Ms. Okafor", "Maria, what did Zoe find?", "Maria"),
+    ("Maria Lopez", "She got four, Ms. Okafor", "Zoe"),
+    ("Student 2", "I like Marias way", "Ask"),
+    ("Ms. Okafor", "Good. Next one", "Ask"),
+    ("Zoe", "Is it nine", "Ask"),
+    ("Ms. Okafor", "Yes", "Zoe"),
+]
+
+
+def lesson(name):
+    return {
+        "id": name,
+        "unit": "topic",
+        "codebook": {"Ask": "A question, as in 'Maria, why?'"},
+        "origins": {"segmentations": {"by Zoe": {"kind": "expert", "saw": ["by Okafor"]}}},
+        "utterances": [{"speaker": who, "text": text, "labels": {"human": to}} for who, text, to in LINES],
+        "segmentations": {"by Okafor": [3, 3], "by Zoe": [2, 4]},
+        "responses": [
+            {"volunteer": who, "start": 0, "segments": segments}
+            for who, segments in [("Maria", [3, 3]), ("Zoe", [3, 1, 2]), ("v3", [2, 4])]
+        ],
+    }
+
+
+@pytest.fixture
+def study(tmp_path):
+    command("import_corpus", "talks", save(tmp_path, "in.jsonl", [lesson("Year1.Benson"), lesson("LOPEZ 3")]))
+    study = Study.objects.get()
+    update_study(study, title="Ms. Okafor's class", reference="by Okafor")
+    return study
+
+
+@pytest.fixture
+def provider(provider):
+    provider.script = lambda request: completion({"boundary_indices": []})
+    return provider
+
+
+def archive_of(study):
+    archive = zipfile.ZipFile(io.BytesIO(export_response(study, "archive").getvalue()))
+    return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def sent_to(provider):
+    return "\n".join(request.system + request.transcript for request in provider.requests)
+
+
+def test_a_provider_gets_aliases_unless_the_owner_chose_real_names(study, provider):
+    for method in ("llm", "llm-codebook", "label"):
+        complete_run(study, method, model="m")
+    assert '[0] "A": "[B], what did [C] find?"' in sent_to(provider)
+    assert "as in '[name], why?'" in sent_to(provider)
+    assert NAMES.findall(sent_to(provider)) == []
+    update_study(study, real_speakers=True)
+    complete_run(study, "llm", model="m")
+    assert '"Maria Lopez": "She got four, Ms. Okafor"' in provider.requests[-1].transcript
+
+
+def test_real_names_are_not_sent_for_a_run_that_was_confirmed_with_aliases(study, provider):
+    run = queue_run(study, "llm", model="m")
+    update_study(study, real_speakers=True)
+    drain()
+    assert (provider.requests, len(failures(run))) == ([], 2)
+
+
+def test_the_confirmation_says_whether_names_are_masked(client, study, provider):
+    client.force_login(make_member(study, "owner"))
+    asking = "/studies/talks/models/new/llm/", {"name": "llm", "set-model": "m"}
+    assert "names are masked" in client.post(*asking).text
+    update_study(study, real_speakers=True)
+    assert "names are masked" not in client.post(*asking).text
+
+
+def test_no_member_of_the_archive_holds_a_name_and_other_exports_keep_them(study):
+    members = archive_of(study)
+    assert {name: NAMES.findall(text) for name, text in members.items()} == {name: [] for name in members}
+    about = json.loads(members["snapshot.json"])
+    assert (about["aggregator"], about["reference"]) == ("weighted", "by [name] 2")
+    assert [(each["speaker"], each["text"]) for each in exported("talks")[0]["utterances"]] == [
+        line[:2] for line in LINES
+    ]
+    update_study(study, real_speakers=True)
+    assert archive_of(study)["study.jsonl"] == command("export", "talks")
+
+
+def test_the_masked_archive_imports_and_gives_the_same_scores(study, tmp_path):
+    command("import_corpus", "copy", save(tmp_path, "study.jsonl", archive_of(study)["study.jsonl"]))
+
+    def scores(slug):
+        rows = json.loads(command("compare", slug, "--json"))["rows"]
+        keys = ("dialogues", "window_diff", "pk", "kappa", "boundary_similarity", "entropy", "purity")
+        return [[row[key] for key in keys] for row in rows]
+
+    assert len(scores("talks")) == 3
+    assert scores("copy") == scores("talks")
+
+
+def test_the_list_of_names_is_read_once_and_follows_changes(study, tmp_path, django_assert_num_queries):
+    def shown():
+        return masked(study, ["Student 2"], ["Ask Zoe, Kit or Noor"])[1][0]
+
+    assert shown() == "Ask [name], Kit or Noor"
+    with django_assert_num_queries(0):
+        shown()
+    study.touch()
+    with django_assert_num_queries(1):
+        shown()
+    set_names(study, extra_names=["Kit"], exempt_names=["zoe"])
+    assert shown() == "Ask Zoe, [name] or Noor"
+    late = {"id": "late", "utterances": [{"speaker": "Noor", "text": "Noor here"}]}
+    command("import_corpus", "talks", save(tmp_path, "late.jsonl", [late]))
+    assert masked(study, ["Noor"], ["Noor here"]) == (["A"], ["[A] here"])
+    study.refresh_from_db()
+    assert shown() == "Ask Zoe, [name] or [name]"
+
+
+def test_real_lessons_leave_without_their_speakers_names(corpora, provider):
+    """The names come straight from the workbooks' speaker columns."""
+    names = set()
+    for path in (corpora / "workbooks").iterdir():
+        header, *rows = openpyxl.load_workbook(path).worksheets[0].values
+        cells = {row[header.index("Sentence") - 1] for row in rows}
+        names |= {word for cell in cells - {None, "T", "S", "SS", "SN", "STUDENT"} for word in cell.split()}
+    said = re.compile(rf"\b(?:{'|'.join(names)}|Davies)s?\b", re.IGNORECASE)
+    command("import_corpus", "real", corpora / "workbooks")
+    study = Study.objects.get()
+    assert len(said.findall(" ".join(text for each in study.dialogues.all() for text in each.texts))) > 80
+
+    complete_run(study, "llm", model="m")
+    assert len(provider.requests) >= 4
+    assert said.findall(sent_to(provider)) == []
+    assert said.findall("\n".join(archive_of(study).values())) == []
