@@ -1,19 +1,17 @@
 """A study's consensus under any aggregator, for exports, the API and pages."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from annotate.jobs.derived import Latest, latest
+from annotate.jobs.derived import Latest, current_value, latest
 from annotate.models import Study
 from annotate.snapshot import consistent, stream_dialogues
-from annotate.stamps import stamp
 from metrics.boundaries import from_text, to_text
 from segmentation import records
-from segmentation.aggregators import DEFAULT, FITTED, aggregate, find_aggregator
+from segmentation.aggregators import FITTED, aggregate, find_aggregator
 from segmentation.aggregators.base import Ballots, Consensus, ballots, counted
 
 
@@ -31,10 +29,12 @@ class Shown:
     """What a page can show of one dialogue's consensus at once."""
 
     consensus: Consensus | None
-    """`None` until the worker has first fitted this dialogue."""
+    """`None` in a large study, until the worker has first fitted this dialogue."""
     responses: int
     """How many of this dialogue's counted responses it covers."""
     current: bool
+    fit_stamp: str = ""
+    """The state of the study that a fitted consensus is of."""
 
 
 def fit_study(study: Study, name: str) -> dict[str, Fitted]:
@@ -45,45 +45,57 @@ def fit_study(study: Study, name: str) -> dict[str, Fitted]:
     return {key: Fitted(*read[key], consensus) for key, consensus in zip(read, found, strict=True)}
 
 
-def for_study(study: Study, name: str = DEFAULT) -> Callable[[records.Dialogue], Consensus]:
+def choose_aggregator(study: Study, name: str | None = None) -> str:
+    """The aggregator that a request names, or else the study's. An unknown one is refused."""
+    chosen = name or study.aggregator_in_use
+    find_aggregator(chosen)
+    return chosen
+
+
+def for_study(study: Study, name: str = "") -> Callable[[records.Dialogue], Consensus]:
     """The current consensus of any of the study's dialogues. Call and use it inside one `consistent()`."""
+    name = choose_aggregator(study, name)
     if name in FITTED:
-        found = _fit_for(stamp(study), study, name)
-        return lambda dialogue: found[dialogue.id]
-    aggregator = find_aggregator(name)
-    return lambda dialogue: aggregator([ballots(dialogue)])[0]
+        fit = current_value(study, name)
+        return lambda dialogue: _read(fit[dialogue.id])
+    return lambda dialogue: aggregate(name, [dialogue])[0]
 
 
-@lru_cache(maxsize=2)
-def _fit_for(state: Hashable, study: Study, name: str) -> dict[str, Consensus]:
-    """Kept until `state` changes, since every page of a list needs the fit to the whole study."""
-    return {key: each.consensus for key, each in fit_study(study, name).items()}
+def for_page(study: Study, record: records.Dialogue, name: str = "") -> Shown:
+    """The current consensus or, where fitting the study would take long, the worker's latest.
 
-
-def for_page(study: Study, record: records.Dialogue, name: str = DEFAULT) -> Shown:
-    """The live consensus or, for a fitted aggregator, the worker's latest.
-
-    It never fits, but it may queue a fit, so do not call it inside `consistent()`.
+    It may store or queue a fit, so do not call it inside `consistent()`.
     """
+    name = choose_aggregator(study, name)
     if name not in FITTED:
         return Shown(aggregate(name, [record])[0], len(counted(record)), current=True)
     return from_fit(latest(study, name), record)
 
 
 def from_fit(found: Latest, record: records.Dialogue) -> Shown:
-    """One dialogue's part of the fit that the worker stored."""
+    """One dialogue's part of a stored fit."""
     stored = found.value.get(record.id) if found.value else None
-    if stored is None:
+    # An import can replace a dialogue that nobody has marked by one of another length.
+    if stored is None or len(stored["boundaries"]) != len(record) - 1:
         return Shown(None, 0, current=False)
-    # Since the fit, an exclusion or a withdrawal may have left gaps that nobody saw.
-    seen = ballots(record).viewers > 0
-    probabilities = np.where(seen, np.array(stored["probabilities"].split(), dtype=np.float64), np.nan)
-    consensus = Consensus(from_text(stored["boundaries"]) & seen, probabilities)
-    return Shown(consensus, stored["responses"], found.current)
+    # Since the fit, an exclusion may have left gaps that nobody saw.
+    fitted, seen = _read(stored), ballots(record).viewers > 0
+    consensus = Consensus(fitted.boundaries & seen, np.where(seen, np.asarray(fitted.probabilities), np.nan))
+    return Shown(consensus, stored["responses"], found.current, found.stamp)
+
+
+def _read(stored: dict[str, Any]) -> Consensus:
+    probabilities = np.array(stored["probabilities"].split(), dtype=np.float64)
+    return Consensus(from_text(stored["boundaries"]), probabilities)
+
+
+def shortfall(study: Study) -> str:
+    """What pages call a dialogue that lacks the responses to be scored. A closed study gets no more."""
+    return "too few viewers" if study.state == Study.State.CLOSED else "provisional"
 
 
 def derive_weighted(study: Study, options: dict[str, Any]) -> dict[str, Any]:
-    """The fit as the worker stores it. Rows are text, which a page skips far faster than lists."""
+    """The fit as it is stored. Rows are text, which a page skips far faster than lists."""
     return {
         key: {
             "responses": each.responses,

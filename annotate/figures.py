@@ -83,12 +83,12 @@ def render(figure: Figure, form: str) -> bytes:
 
 
 def figure_response(figure: Figure, name: str, form: str) -> HttpResponse:
-    """Serve the figure for an `<img>`, or for a link with `download`, which saves it under `name`."""
+    """A link to the figure saves it under `name`. An `<img>` shows it all the same."""
     if form not in FORMATS:
         raise Http404("Figures come as SVG and PNG.")
     filename = f"{slugify(name, allow_unicode=True) or 'figure'}.{form}"
     headers = {
-        "Content-Disposition": content_disposition_header(as_attachment=False, filename=filename),
+        "Content-Disposition": content_disposition_header(as_attachment=True, filename=filename),
         "Content-Security-Policy": FIGURE_POLICY,
     }
     return HttpResponse(render(figure, form), content_type=FORMATS[form], headers=headers)

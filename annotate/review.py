@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from django.db.models import Exists, OuterRef, Q
 
-from annotate.consensus import for_study, from_fit
-from annotate.experts import EXPERT
+from annotate.consensus import choose_aggregator, for_study, from_fit
 from annotate.jobs.derived import latest
 from annotate.models import Cut, Response, Segmentation, Study
+from annotate.references import reference_of
 from annotate.snapshot import consistent, stream_dialogues
 from metrics.boundaries import Boundaries
 from segmentation import records
-from segmentation.aggregators import DEFAULT, FITTED, find_aggregator
+from segmentation.aggregators import FITTED
 from segmentation.aggregators.base import Ballots, Consensus, ballots
 from segmentation.aggregators.peak import peak_boundaries
 from segmentation.errors import Refusal
@@ -80,9 +80,10 @@ class Page:
 
 
 def references(study: Study) -> list[str]:
-    """The segmentation named `expert`, then those that people made."""
-    fitting = study.segmentations.filter(Q(name=EXPERT) | ~Q(kind=Segmentation.Kind.MODEL)).order_by("pk")
-    return sorted(fitting.values_list("name", flat=True), key=lambda name: name != EXPERT)
+    """The study's reference, unless that is the crowd, and then the other segmentations that people made."""
+    chosen = reference_of(study)
+    fitting = study.segmentations.filter(Q(name=chosen) | ~Q(kind=Segmentation.Kind.MODEL)).order_by("pk")
+    return sorted(fitting.values_list("name", flat=True), key=lambda name: name != chosen)
 
 
 def disagreements(crowd: Boundaries, expert: Boundaries, votes: Ballots) -> list[Spot]:
@@ -127,16 +128,16 @@ def review_page(
     *,
     split: bool,
     reference: str = "",
-    aggregator: str = DEFAULT,
+    aggregator: str = "",
     start: Place | None = None,
     stored_fit: bool = False,
 ) -> Page:
     """The next split votes, or disagreements with `reference`, from `start` on, in transcript order.
 
     A page may be short and still have a `following`: it stops after a bounded number of dialogues.
-    A fitted aggregator is fitted now or, with `stored_fit`, taken from the worker.
+    A fitted aggregator is fitted now or, with `stored_fit` in a large study, taken from the worker.
     """
-    find_aggregator(aggregator)
+    aggregator = choose_aggregator(study, aggregator)
     if (reference or not split) and reference not in references(study):
         raise Refusal(f"{study.slug} has no expert's or imported segmentation named {reference!r}.")
     start = start or Place()

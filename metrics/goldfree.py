@@ -2,111 +2,84 @@
 (arXiv 2601.12061): each segment is read as a distribution over its utterances' labels.
 
 A segmentation comes as its edges: 0, the index that opens each later segment, and the dialogue's
-length. Any axes before the last are a batch. A score that is undefined is missing from the result.
+length. Any axes before the last are a batch. A score that is undefined is NaN.
+
+An utterance that was not rated is left out of its segment's distribution and weight, and a boundary
+beside it is left out of `bcr`. Two label sets are compared on the utterances that both rate.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from math import log, log2
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metrics.arrays import Counts, Floats
+from metrics.distributions import NOT_RATED, Labelled, Shares, encode
 
-TINY = np.finfo(np.float64).tiny
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    """One label set on one dialogue. Class 0 is "unlabelled"."""
-
-    codes: Counts
-    running: Floats
-    """For each class, how many of its utterances come before each edge."""
-
-    def counts(self, edges: Counts) -> Floats:
-        """Each segment's utterances by class. Classes come first, where sums over them are quickest."""
-        before = self.running.take(edges, axis=1)
-        return before[..., 1:] - before[..., :-1]
-
-
-def encode(*label_sets: Sequence[str | None]) -> list[Labelled]:
-    """Number the labels of one dialogue, alike in every set. An empty label is "unlabelled"."""
-    names = sorted({label for labels in label_sets for label in set(labels) if label})
-    numbers = {None: 0, "": 0} | {name: number for number, name in enumerate(names, 1)}
-    encoded = []
-    for labels in label_sets:
-        codes = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
-        running = np.zeros((len(names) + 1, len(labels) + 1))
-        running[codes, np.arange(1, len(labels) + 1)] = 1
-        encoded.append(Labelled(codes, running.cumsum(axis=1)))
-    return encoded
+__all__ = ["Labelled", "by_formulas", "by_released_code", "encode"]
 
 
 def by_formulas(edges: Counts, first: Labelled, second: Labelled | None, classes: int) -> dict[str, Floats]:
     """The paper's formulas: "unlabelled" is a class, and a segment weighs as much as it is long."""
-    lengths = edges[..., 1:] - edges[..., :-1]
-    shares = first.counts(edges) / lengths
-    entropies = _entropy(shares)
+    shares, sizes = first.shares(edges)
+    entropies = shares.entropy()
+    before, after = sizes[..., :-1], sizes[..., 1:]
     scores = {
-        "entropy": _mean(entropies, lengths) / log2(classes),
-        "purity": _mean(shares.max(axis=0), lengths),
+        "entropy": _mean(entropies, sizes) / log2(classes),
+        "purity": _mean(shares.largest(), sizes),
+        "adjacent_js": _mean(_adjacent(shares, entropies), (before + after) * (before * after > 0)),
+        "bcr": _change_rate(edges, first),
     }
-    if lengths.shape[-1] > 1:
-        adjacent = _divergence(shares[..., :-1], shares[..., 1:], entropies[..., :-1] + entropies[..., 1:])
-        scores["adjacent_js"] = _mean(adjacent, lengths[..., :-1] + lengths[..., 1:])
-        scores["bcr"] = _change_rate(edges, first)
     if second:
-        others = second.counts(edges) / lengths
-        scores["human_ai_js"] = _mean(_divergence(shares, others, entropies + _entropy(others)), lengths)
+        if first.shared:
+            shares, sizes = first.shared.shares(edges)
+            entropies = shares.entropy()
+        others, _ = (second.shared or second).shares(edges)
+        scores["human_ai_js"] = _mean(_divergence(shares, others, entropies + others.entropy()), sizes)
     return scores
 
 
 def by_released_code(edges: Counts, first: Labelled, second: Labelled | None) -> dict[str, Floats]:
     """The numbers of the paper's script, which drops unlabelled utterances and counts undefined as 0."""
-    shares, filled = _labelled_shares(edges, first)
-    entropies = _entropy(shares)
-    overall = _entropy(_labelled_shares(np.array([0, len(first.codes)]), first)[0]).item()
-    adjacent = _divergence(shares[..., :-1], shares[..., 1:], entropies[..., :-1] + entropies[..., 1:])
+    shares, sizes = first.without_unlabelled.shares(edges)
+    entropies, filled = shares.entropy(), sizes > 0
+    overall = first.without_unlabelled.shares(np.array([0, len(first.codes)]))[0].entropy().item()
+    distances = np.sqrt(_adjacent(shares, entropies) * log(2))
     scores = {
         "entropy": _mean(entropies, filled) / (overall or 1),
-        "purity": _mean(shares.max(axis=0, initial=0), filled),
-        "adjacent_js": _mean(np.sqrt(adjacent * log(2)), filled[..., :-1] & filled[..., 1:]),
+        "purity": _mean(shares.largest(), filled),
+        "adjacent_js": _mean(distances, filled[..., :-1] & filled[..., 1:]),
         "bcr": _change_rate(edges, first),
     }
     if second:
-        others, others_filled = _labelled_shares(edges, second)
-        between = _divergence(shares, others, entropies + _entropy(others))
-        scores["human_ai_js"] = _mean(np.sqrt(between * log(2)), filled & others_filled)
-    return scores
+        if first.shared:
+            shares, sizes = first.shared.without_unlabelled.shares(edges)
+            entropies = shares.entropy()
+        others, other_sizes = (second.shared or second).without_unlabelled.shares(edges)
+        between = _divergence(shares, others, entropies + others.entropy())
+        scores["human_ai_js"] = _mean(np.sqrt(between * log(2)), sizes * other_sizes > 0)
+    return {key: np.nan_to_num(values) for key, values in scores.items()}
 
 
-def _labelled_shares(edges: Counts, labels: Labelled) -> tuple[Floats, Counts]:
-    """Each segment's distribution without "unlabelled", and 1 for the segments that this leaves any in."""
-    counts = labels.counts(edges)[1:]
-    sizes = counts.sum(axis=0)
-    return counts / np.maximum(sizes, 1), (sizes > 0).astype(np.intp)
+def _adjacent(shares: Shares, entropies: Floats) -> Floats:
+    """The divergence of each segment from the next."""
+    before, after = slice(None, -1), slice(1, None)
+    both_entropies = entropies[..., before] + entropies[..., after]
+    return _divergence(shares.segments(before), shares.segments(after), both_entropies)
 
 
-def _entropy(shares: Floats) -> Floats:
-    bits = np.maximum(shares, TINY)
-    np.log2(bits, out=bits)
-    entropy: Floats = np.abs(np.einsum("c...,c...->...", shares, bits))
-    return entropy
-
-
-def _divergence(left: Floats, right: Floats, both_entropies: Floats) -> Floats:
+def _divergence(left: Shares, right: Shares, both_entropies: Floats) -> Floats:
     """Jensen-Shannon, in bits. Rounding could take it a hair below 0."""
-    middle = left + right
-    middle /= 2
-    return np.maximum(_entropy(middle) - both_entropies / 2, 0)
+    return np.maximum(left.mean_with(right).entropy() - both_entropies / 2, 0)
 
 
 def _change_rate(edges: Counts, labels: Labelled) -> Floats:
     opening = edges[..., 1:-1]
-    return _mean(labels.codes[opening] != labels.codes[opening - 1], np.ones_like(opening))
+    before, after = labels.codes[opening - 1], labels.codes[opening]
+    return _mean(before != after, (before != NOT_RATED) & (after != NOT_RATED))
 
 
-def _mean(values: Floats, weights: Counts) -> Floats:
-    mean: Floats = (values * weights).sum(axis=-1) / np.maximum(weights.sum(axis=-1), 1)
+def _mean(values: Floats, weights: Counts | NDArray[np.bool_]) -> Floats:
+    total = weights.sum(axis=-1)
+    mean: Floats = (values * weights).sum(axis=-1) / np.where(total, total, np.nan)
     return mean

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from pydantic import BaseModel, ConfigDict, Field
+from rest_framework.request import Request
 
 from annotate.access import Right
 from annotate.api.operations import Detour, operation
@@ -11,8 +12,8 @@ from annotate.api.shapes import Input, Problem, Reply
 from annotate.figures import FORMATS
 from annotate.models import Study
 from annotate.research.dashboards import crowd_figures, score_figures
-from annotate.research.dashboards.downloads import figure_file, ready, table_file
-from annotate.research.dashboards.results import shown
+from annotate.research.dashboards.downloads import figure_file, table_file
+from annotate.research.dashboards.results import RETRY_SECONDS, NotReady, ready
 from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions, Options
 from segmentation.comparison.report.crowd import crowd_tables, volunteers_table
@@ -20,12 +21,13 @@ from segmentation.comparison.report.scores import comparison_tables
 
 TABLES = {"csv": "text/csv", "tex": "application/x-tex"}
 LATER: dict[int, type[BaseModel]] = {202: Problem}
-RETRY_SECONDS = 2
 
 
 class Freshness(Input):
     stale: bool = Field(False, exclude=True)
     """Take a large study's newest finished result, even if responses or changes have come since."""
+    since: str = Field("", exclude=True)
+    """From the `Location` of a 202. It takes the result that you waited for, although votes keep arriving."""
 
 
 class ComparisonQuery(Freshness, Options):
@@ -64,7 +66,7 @@ class Result(Open):
     responses: int
     """How many responses it covers."""
     current: bool
-    """False only if you asked for `stale`, and the study has changed since."""
+    """False only if you asked with `stale` or `since`, and the study has changed since it was computed."""
     notes: list[str]
 
 
@@ -78,6 +80,8 @@ class VolunteerScores(Open):
     name: str
     responses: int
     excluded: bool
+    set_aside: int
+    """How many of their responses do not count until an owner takes them in."""
     flags: list[str]
     """Why the work looks careless. A flag excludes nobody."""
 
@@ -87,31 +91,34 @@ class CrowdAnalysis(Result):
     volunteers: list[VolunteerScores]
 
 
-def _result(study: Study, kind: str, query: Freshness) -> Json:
-    found = shown(study, kind, query)
-    if not found.current and not (query.stale and found.value):
-        waiting = Problem(detail="The worker is computing this. Ask again in a moment.")
-        raise Detour(202, waiting, {"Retry-After": str(RETRY_SECONDS)})
-    return ready(found) | {"current": found.current}
+def _result(request: Request, study: Study, kind: str, query: Freshness) -> Json:
+    try:
+        return ready(study, kind, query, since=query.since, stale=query.stale)
+    except NotReady as wait:
+        headers = {"Retry-After": str(RETRY_SECONDS), "Location": wait.address(request)}
+        detail = "The worker is computing this. In a moment, ask for the address in the Location header."
+        raise Detour(202, Problem(detail=detail), headers) from None
 
 
 @operation(Right.RESULTS, others=LATER)
-def get_comparison(study: Study, query: ComparisonQuery) -> Comparison:
+def get_comparison(request: Request, study: Study, query: ComparisonQuery) -> Comparison:
     """Score every segmentation, the crowd's included.
 
     A large study answers 202 until the worker has a current result.
     """
-    return Comparison.model_validate(_result(study, "comparison", query))
+    return Comparison.model_validate(_result(request, study, "comparison", query))
 
 
 @operation(Right.RESULTS, others=LATER, files=list(TABLES.values()), form=list(TABLES))
-def get_comparison_table(study: Study, name: str, form: str, query: ComparisonQuery) -> HttpResponse:
+def get_comparison_table(
+    request: Request, study: Study, name: str, form: str, query: ComparisonQuery
+) -> HttpResponse:
     """Download a table of the comparison.
 
     `name` is `scores`, `reference`, `retrieval`, `gold-free`, `paired` or `matrix`. An empty one is 404.
     """
-    result = _result(study, "comparison", query)
-    return table_file(study, comparison_tables(result), result["notes"], name, form)
+    result = _result(request, study, "comparison", query)
+    return table_file(study, comparison_tables(result), result, name, form)
 
 
 @operation(
@@ -121,29 +128,33 @@ def get_comparison_table(study: Study, name: str, form: str, query: ComparisonQu
     name=list(score_figures.DRAWINGS),
     form=list(FORMATS),
 )
-def get_comparison_figure(study: Study, name: str, form: str, query: ComparisonQuery) -> HttpResponse:
+def get_comparison_figure(
+    request: Request, study: Study, name: str, form: str, query: ComparisonQuery
+) -> HttpResponse:
     """Download a figure of the comparison."""
-    return figure_file(study, score_figures.DRAWINGS, _result(study, "comparison", query), name, form)
+    return figure_file(
+        study, score_figures.DRAWINGS, _result(request, study, "comparison", query), name, form
+    )
 
 
 @operation(Right.RESULTS, others=LATER)
-def get_crowd_analysis(study: Study, query: CrowdQuery) -> CrowdAnalysis:
+def get_crowd_analysis(request: Request, study: Study, query: CrowdQuery) -> CrowdAnalysis:
     """Analyse the crowd: agreement, volunteers beside the group, and the size that is enough.
 
     A large study answers 202 until the worker has a current result.
     """
-    return CrowdAnalysis.model_validate(_result(study, "crowd", query))
+    return CrowdAnalysis.model_validate(_result(request, study, "crowd", query))
 
 
 @operation(Right.RESULTS, others=LATER, files=list(TABLES.values()), form=list(TABLES))
-def get_crowd_table(study: Study, name: str, form: str, query: CrowdQuery) -> HttpResponse:
+def get_crowd_table(request: Request, study: Study, name: str, form: str, query: CrowdQuery) -> HttpResponse:
     """Download a table of the crowd analysis.
 
     `name` is `agreement`, `group`, `baselines`, `curve` or `volunteers`. An empty one is 404.
     """
-    result = _result(study, "crowd", query)
+    result = _result(request, study, "crowd", query)
     tables = crowd_tables(result) | {"volunteers": volunteers_table(result)}
-    return table_file(study, tables, result["notes"], name, form)
+    return table_file(study, tables, result, name, form)
 
 
 @operation(
@@ -153,6 +164,6 @@ def get_crowd_table(study: Study, name: str, form: str, query: CrowdQuery) -> Ht
     name=list(crowd_figures.DRAWINGS),
     form=list(FORMATS),
 )
-def get_crowd_figure(study: Study, name: str, form: str, query: CrowdQuery) -> HttpResponse:
+def get_crowd_figure(request: Request, study: Study, name: str, form: str, query: CrowdQuery) -> HttpResponse:
     """Download a figure of the crowd analysis."""
-    return figure_file(study, crowd_figures.DRAWINGS, _result(study, "crowd", query), name, form)
+    return figure_file(study, crowd_figures.DRAWINGS, _result(request, study, "crowd", query), name, form)

@@ -11,7 +11,7 @@ from annotate import review
 from annotate.access import Right, unblinded_dialogue
 from annotate.api.operations import operation
 from annotate.api.shapes import Aggregated, Lengths, Page, Paging, Reply, link_after, page_of
-from annotate.consensus import for_study
+from annotate.consensus import choose_aggregator, for_study
 from annotate.figures import FORMATS, figure_response
 from annotate.models import Dialogue, Study, User
 from annotate.research.dialogues.figure import peak_figure
@@ -37,7 +37,7 @@ class Consensus(Reply):
     segments: Lengths | None
     """Segment lengths. They are `null` until every gap has a viewer: an unseen gap is unknown."""
     unfinished: bool
-    """Some passage still wants responses, so the crowd is not scored here."""
+    """Some passage has had too few responses, so the crowd is not scored here."""
     probabilities: list[float | None] | None = None
     """For each gap, from a fitted aggregator."""
     roles: list[Literal["nucleus", "satellite"] | None] | None = None
@@ -47,25 +47,27 @@ class Consensus(Reply):
 
 class FigureQuery(Aggregated):
     ring: str | None = None
-    """The segmentation whose boundaries are ringed. By default, the expert's."""
+    """The segmentation whose boundaries are ringed. By default, the study's reference."""
 
 
 class ReviewQuery(Aggregated):
     show: Literal["disagreements", "split"] = "disagreements"
     reference: str = ""
-    """By default `expert`, or else the first segmentation that people made."""
+    """By default the study's reference or, where that is the crowd, a segmentation that people made."""
     after: str = Field("0-0", pattern=r"^[0-9]{1,18}-[0-9]{1,9}$")
     """From the `next` of the page before."""
 
 
 class Review(Reply):
     reference: str
+    aggregator: str
     next: str | None
     """A page may be short, or empty, and still have a next."""
     results: list[review.Finding]
 
 
 def _consensus(study: Study, aggregator: str, rows: list[Dialogue]) -> Iterator[Consensus]:
+    aggregator = choose_aggregator(study, aggregator)
     chosen = stream_dialogues(study, study.dialogues.filter(pk__in=[row.pk for row in rows]), text=False)
     # Through the exports' own view of a study, so that the two cannot differ.
     view = StudyView(Corpus(), lambda: chosen, aggregator, for_study(study, aggregator), dict)
@@ -112,7 +114,7 @@ def get_vote_figure(user: User, study: Study, id: int, form: str, query: FigureQ
     A blind expert must segment it first.
     """
     dialogue = unblinded_dialogue(user, study, id)
-    sheet = load_sheet(dialogue, query.aggregator)
+    sheet = load_sheet(dialogue, query.aggregator, current=True)
     return figure_response(peak_figure(sheet, sheet.ringed(query.ring)), f"{dialogue.name} votes", form)
 
 
@@ -120,12 +122,13 @@ def get_vote_figure(user: User, study: Study, id: int, form: str, query: FigureQ
 def list_review(request: Request, study: Study, query: ReviewQuery) -> Review:
     """List where crowd and expert disagree, or where the vote is split."""
     reference = query.reference or next(iter(review.references(study)), "")
+    aggregator = choose_aggregator(study, query.aggregator)
     page = review.review_page(
         study,
         split=query.show == "split",
         reference=reference,
-        aggregator=query.aggregator,
+        aggregator=aggregator,
         start=review.Place(*map(int, query.after.split("-"))),
     )
     following = link_after(request, "-".join(map(str, page.following))) if page.following else None
-    return Review(reference=reference, next=following, results=page.findings)
+    return Review(reference=reference, aggregator=aggregator, next=following, results=page.findings)

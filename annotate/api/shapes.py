@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from segmentation.aggregators import AGGREGATORS, DEFAULT
+from segmentation.aggregators import AGGREGATORS
 
 Row = TypeVar("Row", bound=Model)
 Item = TypeVar("Item", bound=BaseModel)
@@ -33,8 +33,8 @@ class Problem(Reply):
 
 
 class Aggregated(Input):
-    aggregator: str = Field(DEFAULT, json_schema_extra={"enum": list(AGGREGATORS)})
-    """The rule that turns votes into the crowd's segmentation."""
+    aggregator: str = Field("", json_schema_extra={"enum": ["", *AGGREGATORS]})
+    """The rule that turns votes into the crowd's segmentation. By default, the study's."""
 
 
 class Paging(Input):

@@ -11,6 +11,7 @@ from segmentation.errors import Refusal
 from segmentation.records import Dialogue
 
 DEFAULT = "peak"
+"""For a corpus that belongs to no study. A study has its own setting."""
 COUNTING: dict[str, CountingRule] = {
     "peak": peak_boundaries,
     "peak-strict": partial(peak_boundaries, strict=True),

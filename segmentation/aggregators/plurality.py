@@ -40,8 +40,15 @@ def _winners(
     for response, codes in reversed(answers):
         place = table[rows[response.volunteer], response.start : response.start + len(codes)]
         np.copyto(place, codes, where=codes != NO_ANSWER)
-    tally = np.stack([(table == code).sum(axis=0) for code in range(choices)])
-    most = tally.max(axis=0)
-    clear = (most > 0) & ((tally == most).sum(axis=0) == 1)
-    winners: list[int] = np.where(clear, tally.argmax(axis=0), NO_ANSWER).tolist()
+    # Only the pairs of utterance and answer that occur are counted, since labels can be thousands.
+    given = table != NO_ANSWER
+    pairs, tally = np.unique(np.nonzero(given)[1] * choices + table[given], return_counts=True)
+    utterances, answered = np.divmod(pairs, choices)
+    most = np.zeros(length, dtype=tally.dtype)
+    np.maximum.at(most, utterances, tally)
+    leading = tally == most[utterances]
+    best = np.full(length, NO_ANSWER)
+    best[utterances[leading]] = answered[leading]
+    clear = np.bincount(utterances[leading], minlength=length) == 1
+    winners: list[int] = np.where(clear, best, NO_ANSWER).tolist()
     return winners

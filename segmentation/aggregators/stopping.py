@@ -9,7 +9,7 @@ from segmentation.aggregators.peak import peak_boundaries
 
 DISPUTE = 0.2
 """The doubt that a gap adds where `peak` and `weighted` differ. The fit can be sure too soon, having
-taken a side between two volunteers; and a settled passage is also read under the default rule."""
+taken a side between two volunteers; and a settled passage may also be read under `peak`."""
 TOLERANCE = 1.15
 """The most doubt that a boundary may carry is this over the responses allowed beyond the first two, since
 whoever would pay for more wants a surer answer."""

@@ -14,7 +14,8 @@ from segmentation.records import CROWD
 
 PAIRS_A_RESPONSE = 50
 """That is every pair of up to 101 responses a passage. Past it, a sample keeps the time linear."""
-BLOCK = 2000
+BLOCK_GAPS = 2**17
+"""Pairs are scored about this many gaps at a time, which bounds their memory."""
 
 
 def agreement(study: list[tuple[Item, list[Stack]]]) -> Json:
@@ -58,7 +59,8 @@ def _mean_pairwise(item: Item) -> tuple[float | None, bool]:
     line = np.concatenate([*(each.boundaries for each in responses), np.zeros(widths.max(), np.bool_)])
     origins = np.cumsum(ends - starts) - ends
     total = 0.0
-    for block in np.array_split(np.argsort(widths, kind="stable"), 1 + len(widths) // BLOCK):
+    blocks = min(len(widths), 1 + len(widths) * widths.max() // BLOCK_GAPS)
+    for block in np.array_split(np.argsort(widths, kind="stable"), blocks):
         windows = sliding_window_view(line, widths[block[-1]])
         inside = np.arange(windows.shape[1]) < widths[block, None]
         sides = (windows[origins[side[block]] + starts[right[block]]] & inside for side in (left, right))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from segmentation.aggregators import COUNTING, DEFAULT
+from segmentation.aggregators.base import counted
 from segmentation.comparison import circular
 from segmentation.comparison.among import PAIRS_A_RESPONSE, agreement
 from segmentation.comparison.curve import crowd_size_curve
@@ -27,12 +28,13 @@ def analyse(material: Material) -> Json:
     against = reference if scored and reference != CROWD else None
 
     volunteers = score_volunteers([stack for _, stacks in study for stack in stacks])
-    done = Counter(each["responses"] for each in volunteers if not each["excluded"])
+    by_volunteer = Counter(each.volunteer for item in material.items for each in counted(item.dialogue))
+    done = Counter(by_volunteer.values())
     result = {
         "reference": reference,
         "aggregator": material.aggregator,
         "resampled_with": resampler,
-        "responses": sum(responses * people for responses, people in done.items()),
+        "responses": by_volunteer.total(),
         "crowd": material.describe_crowd(material.items),
         "agreement": agreement(study),
         "passages_done": [{"passages": key, "volunteers": done[key]} for key in sorted(done)],

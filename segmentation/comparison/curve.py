@@ -16,6 +16,10 @@ DRAWN_GAPS = 200_000
 """As with chance levels, a larger study needs fewer draws of each dialogue for the same precision."""
 
 
+def count_draws(utterances: int) -> int:
+    return min(100, max(3, DRAWN_GAPS // max(utterances, 1)))
+
+
 def crowd_size_curve(items: list[Item], rule: CountingRule, reference: str | None) -> Json:
     """WindowDiff of crowds of each size, drawn at random from the people who saw each gap.
 
@@ -28,7 +32,7 @@ def crowd_size_curve(items: list[Item], rule: CountingRule, reference: str | Non
     sizes = np.array([*(size for size in SIZES if size < largest), largest])
     if largest < 2:
         return {"dialogues": 0, "points": []}
-    draws = min(100, max(3, DRAWN_GAPS // sum(len(item.dialogue) for item in items)))
+    draws = count_draws(sum(len(item.dialogue) for item in items))
 
     series: defaultdict[str, list[Floats]] = defaultdict(list)
     for item in items:

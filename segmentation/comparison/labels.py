@@ -14,7 +14,8 @@ class LabelSet:
     name: str
     usable: dict[str, Labels]
     """By dialogue id, without those that are left out."""
-    distinct: int
+    labels: frozenset[str]
+    """Those that it uses anywhere in the study."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,24 @@ def read_labels(material: Material, options: Options) -> Reading:
     folded = {name.lower(): name for name in known}
     usual = [folded[name] for name in ("human", "ai") if name in folded]
     first = options.labels or next(iter(usual + known), None)
-    # Unless that is asked for, a label set is not set against itself, which would score a perfect 0.
-    seconds = [name for name in known if name != first and (name == folded.get("ai") or not usual)]
-    second = options.second_labels or next(iter(seconds), None)
     released = options.convention == "released-code"
-    scored, other = (_collect(material, name, released) if name else None for name in (first, second))
-    classes = 1 + (len(material.corpus.codebook) or (scored.distinct if scored else 0))
-    return Reading(scored, other, classes, released)
+    if first is None:
+        return Reading(None, None, 1 + len(material.corpus.codebook), released)
+    scored = _collect(material, first, released)
+    if options.second_labels:
+        other: LabelSet | None = _collect(material, options.second_labels, released)
+    else:
+        # Unless that is asked for, a label set is not set against itself, which would score a perfect 0.
+        names = [name for name in known if name != first and (name == folded.get("ai") or not usual)]
+        candidates = (_collect(material, name, released) for name in names)
+        other = next((each for each in candidates if _same_scheme(scored, each)), None)
+    return Reading(scored, other, 1 + (len(material.corpus.codebook) or len(scored.labels)), released)
+
+
+def _same_scheme(first: LabelSet, second: LabelSet) -> bool:
+    """They share half of the smaller set's labels. Unrelated schemes often share one, such as "None"."""
+    shared = len(first.labels & second.labels)
+    return shared > 0 and 2 * shared >= min(len(first.labels), len(second.labels))
 
 
 def _collect(material: Material, name: str, keep_unlabelled: bool) -> LabelSet:
@@ -71,6 +83,7 @@ def _collect(material: Material, name: str, keep_unlabelled: bool) -> LabelSet:
         if labels is not None:
             distinct = set(labels)
             used |= distinct
-            if None not in distinct and (keep_unlabelled or distinct != {UNLABELLED}):
+            half_rated = 2 * labels.count(None) <= len(labels)
+            if half_rated and (keep_unlabelled or any(distinct)):
                 usable[item.dialogue.id] = labels
-    return LabelSet(name, usable, len(used - {None, UNLABELLED}))
+    return LabelSet(name, usable, frozenset(filter(None, used)))

@@ -1,18 +1,18 @@
 """What there is to compare: each dialogue's segmentations, with the crowd's where it may be scored."""
 
 import zlib
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from metrics.boundaries import Boundaries
-from segmentation.aggregators import find_aggregator
+from segmentation.aggregators import DEFAULT, find_aggregator
 from segmentation.aggregators.base import Ballots, ballots
 from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions
 from segmentation.errors import Refusal
-from segmentation.records import CROWD, Corpus, Dialogue
-
-EXPERT = "expert"
+from segmentation.records import CROWD, Corpus, Dialogue, Origin
+from segmentation.reference import default_reference
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Item:
     ballots: Ballots
     fewest_viewers: int
     cuts: dict[str, Boundaries]
-    """Holds `CROWD` only if the dialogue wants no more responses and every gap has a viewer."""
+    """Holds `CROWD` only if the dialogue has had enough responses and every gap has a viewer."""
 
     @property
     def seed(self) -> int:
@@ -37,6 +37,10 @@ class Material:
     reference: str
     aggregator: str
 
+    @property
+    def utterances(self) -> int:
+        return sum(len(item.dialogue) for item in self.items)
+
     def describe_crowd(self, items: list[Item]) -> Json | None:
         """What the crowd's figures on `items` rest on, and how many of the study's dialogues lack one."""
         if CROWD not in self.names:
@@ -47,6 +51,7 @@ class Material:
         responses = [response for item in self.items for response in item.dialogue.responses]
         return {
             "excluded_volunteers": len({each.volunteer for each in responses if each.excluded}),
+            "set_aside_responses": sum(each.set_aside and not each.excluded for each in responses),
             "simulated_responses": sum(each.simulated and each.counts for each in responses),
             "dialogues": len(viewers),
             "fewest_viewers": min(viewers, default=None),
@@ -56,12 +61,15 @@ class Material:
 
 
 def gather(corpus: Corpus, options: CrowdOptions) -> Material:
-    aggregator = find_aggregator(options.aggregator)
+    rule = options.aggregator or corpus.aggregator or DEFAULT
+    aggregator = find_aggregator(rule)
     found = (name for dialogue in corpus.dialogues for name in dialogue.segmentations)
     names = list(dict.fromkeys([*corpus.segmentations, *found]))
+    # A segmentation of unknown origin is not taken for a person's.
+    origins = {name: corpus.segmentations.get(name, Origin("model")) for name in names}
+    reference = options.reference or corpus.reference or default_reference(origins, own_work(corpus))
     if any(dialogue.responses for dialogue in corpus.dialogues):
         names.insert(0, CROWD)
-    reference = options.reference or (EXPERT if EXPERT in names else CROWD)
     if reference != CROWD:
         check_name(reference, names, "segmentation")
 
@@ -73,7 +81,14 @@ def gather(corpus: Corpus, options: CrowdOptions) -> Material:
         crowd = {CROWD: consensus.boundaries} if fewest and not dialogue.unfinished else {}
         items.append(Item(dialogue, cast, fewest, dialogue.segmentations | crowd))
     items.sort(key=lambda item: item.dialogue.id)
-    return Material(corpus, items, names, reference, options.aggregator)
+    return Material(corpus, items, names, reference, rule)
+
+
+def own_work(corpus: Corpus) -> Counter[str]:
+    """How many dialogues each segmentation has, less those adjudicated from another one."""
+    return Counter(
+        name for each in corpus.dialogues for name in each.segmentations if name not in each.derived_from
+    )
 
 
 def check_name(name: str, known: Collection[str], kind: str) -> None:

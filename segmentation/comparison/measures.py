@@ -1,7 +1,7 @@
 """The figures that a comparison reports, and how each is made from its dialogues' tallies."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,19 @@ DESCRIPTIONS = {
     "k": Measure("k"),
 }
 MEASURES = SCORES | DESCRIPTIONS
+
+
+def named_measures(result: Json, measures: dict[str, Measure]) -> dict[str, Measure]:
+    """The measures, with `human_ai_js` titled after the two label sets that this comparison paired."""
+    first, second = result["labels"], result["second_labels"]
+    if not second:
+        return {key: each for key, each in measures.items() if key != "human_ai_js"}
+    if (first.lower(), second.lower()) == ("human", "ai"):
+        return measures
+    title = f"JS of {first} and {second}"
+    return {
+        key: replace(each, title=title) if key == "human_ai_js" else each for key, each in measures.items()
+    }
 
 
 def summarise(formula: Formula, tallies: Floats) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from metrics.uncertainty import FEWEST_DIALOGUES
 from segmentation.comparison.labels import Reading
 from segmentation.comparison.material import Material
-from segmentation.comparison.measures import Json
+from segmentation.comparison.measures import GOLD_FREE, Json, named_measures
 
 THIN_CROWD = 10
 
@@ -28,6 +28,11 @@ def comparison_notes(material: Material, reading: Reading, result: Json) -> list
             f"Common subset: every row is scored on the same {result['dialogues']:,} of "
             f"{plural(len(material.items), 'dialogue')}, less any on which one of them lacks that score."
         )
+    if outside := result["outside_common"]:
+        notes.append(
+            "Adjudications and trials on a few dialogues do not narrow the common subset, so these have "
+            f"no scores here: {', '.join(outside)}."
+        )
     if not result["same_cover"]:
         notes.append("Rows that cover different dialogues are ranked together only on the common subset.")
     if any(0 < count < FEWEST_DIALOGUES for row in rows for count in row["covered"].values()):
@@ -45,11 +50,16 @@ def crowd_notes(result: Json) -> Iterator[str]:
             f"where every gap has at least {plural(fewest, 'viewer')}.{caution}"
         )
     if crowd["unfinished"]:
-        yield f"The crowd is not scored on {plural(crowd['unfinished'], 'dialogue')} short of responses."
+        yield f"The crowd is not scored on {plural(crowd['unfinished'], 'dialogue')} with too few viewers."
     if crowd["unseen"]:
         yield f"The crowd is not scored on {plural(crowd['unseen'], 'dialogue')} with gaps that nobody saw."
     if crowd["excluded_volunteers"]:
         yield f"The crowd is without {plural(crowd['excluded_volunteers'], 'excluded volunteer')}."
+    if crowd["set_aside_responses"]:
+        yield (
+            f"The crowd is without {plural(crowd['set_aside_responses'], 'response')} set aside for coming "
+            "faster than anyone reads. An owner can take them in on the Volunteers tab."
+        )
     if crowd["simulated_responses"]:
         yield f"The crowd includes {plural(crowd['simulated_responses'], 'simulated response')}."
 
@@ -64,15 +74,18 @@ def _label_notes(reading: Reading, result: Json) -> Iterator[str]:
     if not reading.first:
         return
     released = result["convention"] == "released-code"
-    cause = "is not rated throughout" if released else "has no label at all or is not rated throughout"
-    for key, scores in (("labels", "Gold-free scores leave"), ("second_labels", "Human–AI JS leaves")):
+    cause = f"{'' if released else 'has no label at all or '}rates under half of the utterances"
+    subjects = {"labels": "Gold-free scores leave"}
+    if reading.second:
+        subjects["second_labels"] = f"{named_measures(result, GOLD_FREE)['human_ai_js'].title} leaves"
+    for key, scores in subjects.items():
         if count := result["left_out"][key]:
             yield f"{scores} out {plural(count, 'dialogue')} where the label set {result[key]} {cause}."
     if released:
         yield "The released script's convention counts whatever is undefined on a dialogue as 0."
-    elif reading.first.distinct >= reading.classes:
+    elif len(reading.first.labels) >= reading.classes:
         yield (
-            f"The label set {reading.first.name} has {reading.first.distinct} labels and the codebook "
+            f"The label set {reading.first.name} has {len(reading.first.labels)} labels and the codebook "
             f"{reading.classes - 1}. Entropy is scaled by the codebook, so it can pass 1."
         )
 

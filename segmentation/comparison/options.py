@@ -4,23 +4,25 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from segmentation.aggregators import DEFAULT
-
 
 class CrowdOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     reference: str | None = Field(
-        None, description="the segmentation to score against (default: expert, or else crowd)"
+        None, description="the segmentation to score against (default: the study's reference)"
     )
-    aggregator: str = Field(DEFAULT, description="the rule that makes the crowd's segmentation")
+    aggregator: str | None = Field(
+        None, description="the rule that makes the crowd's segmentation (default: the study's aggregator)"
+    )
 
 
 class Options(CrowdOptions):
     labels: str | None = Field(
         None, description="the label set that gold-free scores read (default: human, else ai, else the first)"
     )
-    second_labels: str | None = Field(None, description="the other label set of human_ai_js (default: ai)")
+    second_labels: str | None = Field(
+        None, description="the other label set of human_ai_js (default: ai, if it uses the same labels)"
+    )
     convention: Literal["default", "released-code"] = Field(
         "default", description="gold-free scores by the paper's formulas, or as its released script has them"
     )

@@ -12,6 +12,9 @@ from segmentation.aggregators.base import CountingRule
 from segmentation.comparison.material import Item
 from segmentation.records import Response
 
+CELLS = 2**19
+"""Crowds that lack one volunteer are worked out this many gaps at a time, which bounds their memory."""
+
 
 @dataclass(frozen=True, slots=True)
 class Stack:
@@ -36,20 +39,25 @@ def stack_responses(item: Item, rule: CountingRule) -> list[Stack]:
     cast = item.ballots
     votes, viewers = cast.votes, cast.viewers
     places = {name: row for row, name in enumerate(cast.volunteers)}
-    # A last, empty row stands for an excluded volunteer, who is in no crowd to be taken out of.
+    # A last, empty row stands for a volunteer who does not count here, and so is in no crowd already.
     marked, seen = (np.vstack([each, np.zeros(len(votes), np.bool_)]) for each in (cast.marked, cast.seen))
-    stacks = []
+    stacks, step = [], 1 + CELLS // len(item.dialogue)
     for (start, stop), responses in sorted(by_range.items()):
         rows = [places.get(response.volunteer, -1) for response in responses]
-        remaining = viewers - seen[rows]
+        others, other_viewers = [], []
+        for first in range(0, len(rows), step):
+            some = rows[first : first + step]
+            remaining = viewers - seen[some]
+            others.append(rule(votes - marked[some], remaining)[:, start:stop].copy())
+            other_viewers.append(remaining[:, start:stop].min(axis=1))
         stacks.append(
             Stack(
                 slice(start, stop),
                 responses,
                 np.array([response.counts for response in responses]),
                 np.array([response.boundaries for response in responses]),
-                rule(votes - marked[rows], remaining)[:, start:stop].copy(),
-                remaining[:, start:stop].min(axis=1),
+                np.vstack(others),
+                np.concatenate(other_viewers),
             )
         )
     return stacks

@@ -21,7 +21,7 @@ SHUFFLED_UTTERANCES = 1_500_000
 """A chance level is a mean over the whole study, so its precision follows shuffles × utterances."""
 
 CELLS = 2**15
-"""Shuffles are scored this many segments × classes at a time, which stays within the processor's cache."""
+"""Shuffles are scored this many shares of labels at a time, which stays within the processor's cache."""
 
 
 @dataclass
@@ -41,21 +41,20 @@ class Sheet:
         """Take each measure's rows of tallies: the segmentation's own, then its shuffles'."""
         for measure, rows in scores.items():
             # Measured from the first row, so that shuffles which all equal it give it back exactly.
-            chance = rows[0] + (rows[1:] - rows[0]).sum(axis=0) / (len(rows) - 1)
+            chance = rows[0] + (rows[1:] - rows[0]).sum(axis=0) / max(len(rows) - 1, 1)
             self.tallies[measure][item.dialogue.id] = np.concatenate((rows[0], chance))
 
     def stack(self, measure: str, dialogues: list[str]) -> Floats:
         return np.array([self.tallies[measure][name] for name in dialogues])
 
 
-def count_shuffles(material: Material) -> int:
-    utterances = sum(len(item.dialogue) for item in material.items)
+def count_shuffles(utterances: int) -> int:
     return min(500, max(10, SHUFFLED_UTTERANCES // max(utterances, 1)))
 
 
 def score(material: Material, reading: Reading, names: list[str], items: list[Item]) -> list[Sheet]:
     sheets = [Sheet(name) for name in names]
-    shuffles = count_shuffles(material)
+    shuffles = count_shuffles(material.utterances)
     for item in items:
         labels = reading.encode(item)
         for sheet in sheets:
@@ -114,7 +113,7 @@ def _gold_free(
         if second and reading.second and reading.second.name == CROWD:
             sheet.withheld["second_labels", reason] += 1
             second = None
-    step = max(1, CELLS // (edges.shape[1] * len(first.running)))
+    step = max(1, CELLS // first.cells(edges.shape[1] - 1))
     parts = [
         by_released_code(part, first, second)
         if reading.released
@@ -122,4 +121,8 @@ def _gold_free(
         for part in (edges[start : start + step] for start in range(0, len(edges), step))
     ]
     sheet.describe("segments_with_labels", item, edges.shape[1] - 1)
-    sheet.record(item, {key: columns(np.concatenate([each[key] for each in parts]), 1) for key in parts[0]})
+    for key in parts[0]:
+        values = np.concatenate([each[key] for each in parts])
+        # Unrated utterances can leave a score undefined for some orders of the segments and not others.
+        if not np.isnan(values[0]):
+            sheet.record(item, {key: columns(values[~np.isnan(values)], 1)})

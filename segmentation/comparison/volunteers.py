@@ -33,12 +33,17 @@ UNRELATED = 0.25
 
 
 def score_volunteers(stacks: list[Stack]) -> list[Json]:
-    """One entry a volunteer, excluded ones too, in order of name."""
+    """One entry a volunteer, excluded ones too, in order of name.
+
+    A person's own figures include their responses that do not count, so that an owner can judge those.
+    """
     if not stacks:
         return []
     responses = [response for stack in stacks for response in stack.responses]
     done = Counter(response.volunteer for response in responses)
     excluded = {response.volunteer for response in responses if response.excluded}
+    set_aside = Counter(response.volunteer for response in responses if response.set_aside)
+    counting = {response.volunteer for response in responses if response.counts}
     paces = defaultdict(list)
     for response in responses:
         if response.seconds is not None:
@@ -60,6 +65,7 @@ def score_volunteers(stacks: list[Stack]) -> list[Json]:
                 "name": name,
                 "responses": done[name],
                 "excluded": name in excluded,
+                "set_aside": set_aside[name],
                 "seconds_an_utterance": median(paces[name]) if name in paces else None,
                 "marked_share": marks / gaps,
                 "scored": int(scored),
@@ -71,7 +77,8 @@ def score_volunteers(stacks: list[Stack]) -> list[Json]:
         )
         evidence.append(counts[4:])
 
-    kappas = [kappa for counts in evidence if (kappa := _kappa(*counts[:4])) is not None]
+    of_counted = (_kappa(*evidence[row][:4]) for name, row in places.items() if name in counting)
+    kappas = [kappa for kappa in of_counted if kappa is not None]
     typical = median(kappas) if kappas else 0
     for entry, counts in zip(entries, evidence, strict=True):
         entry["flags"] = list(_flags(entry["seconds_an_utterance"], typical, *counts))

@@ -147,10 +147,10 @@ function rasterRow(view, step) {
   });
   const pitch = Math.max(2, Math.min(9, Math.floor(120 / ends.length)));
   const [height, width] = [pitch > 3 ? pitch - 1 : pitch, Math.min(step * 0.66, 16)];
-  const strips = placed.map(([{ volunteer, start, stop, cuts, excluded }, lane]) => {
+  const strips = placed.map(([{ volunteer, start, stop, cuts, excluded, setAside }, lane]) => {
     const y = 8 + lane * pitch;
-    return svg("g", { class: excluded ? "response excluded" : "response" }, [
-      svg("title", {}, [`${volunteer}: ${counted(cuts.length, "mark")}${excluded ? ", excluded" : ""}`]),
+    return svg("g", { class: excluded || setAside ? "response excluded" : "response" }, [
+      svg("title", {}, [`${volunteer}: ${counted(cuts.length, "mark")}${excluded ? ", excluded" : ""}${setAside ? ", set aside" : ""}`]),
       svg("rect", { x: (start + 0.5) * step + 1, y, width: Math.max(0, (stop - start - 1) * step - 2), height }),
       path("", cuts.map((at) => box(at * step - width / 2, y, width, height))),
     ]);
@@ -172,6 +172,7 @@ function drawLegend(view) {
   const { name, share } = view.threshold;
   const level = view.evenViewers ? (share * view.evenViewers).toFixed(1) : percent(share);
   const excluded = view.responses.filter((response) => response.excluded).length;
+  const setAside = view.responses.filter((response) => response.setAside).length;
   const entries = [
     [view.counted, path("peak", [disc(8, 7, 4)]), "crowd boundary"],
     [view.ringed, path("ring", [disc(8, 7, 5.5)]), view.ringed?.name],
@@ -179,6 +180,7 @@ function drawLegend(view) {
     [unseenOf(view).length, path("unseen", [box(1, 1, 14, 12)]), "unseen"],
     [view.fit?.differs.length, path("differs", [diamond(8, 7)]), "differs from peak"],
     [excluded, svg("g", { class: "excluded" }, [path("", [box(4, 3, 8, 8)])]), `${excluded} excluded`],
+    [setAside, svg("g", { class: "excluded" }, [path("", [box(4, 3, 8, 8)])]), `${setAside} set aside`],
     [true, path("shade", [box(1, 1, 14, 12)]), "shown in transcript"],
   ];
   const item = ([, mark, words]) => html("li", "", svg("svg", { width: 16, height: 14 }, [mark]), words);

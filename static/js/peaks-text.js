@@ -68,13 +68,14 @@ export function describeVotes(view) {
   if (view.counted && viewers.length) {
     facts.push(`${fewest === most ? "" : `${fewest} to `}${counted(most, "viewer")} a gap`);
   }
-  const pills = [view.counted && view.unfinished && "provisional", view.simulated && "simulated crowd"];
+  const pills = [view.counted && view.shortfall, view.simulated && "simulated crowd"];
   byId("facts").replaceChildren(
     facts.join(" · "),
     ...pills.filter(Boolean).map((words) => html("span", "pill warning", words)),
   );
+  byId("why-no-votes").textContent = view.whyNoVotes;
   byId("no-votes").hidden = view.counted > 0;
-  byId("downloads").hidden = !view.counted || !view.crowdTrack.known;
+  byId("downloads").hidden = !view.counted;
   const caveat = view.counted ? caveats(view).join(" ") : "";
   if (byId("caveat").textContent !== caveat) byId("caveat").textContent = caveat;
 }

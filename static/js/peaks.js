@@ -216,8 +216,10 @@ async function poll() {
   byId("stalled").hidden = !failed;
   timer = setTimeout(poll, POLL_MILLISECONDS);
   if (!fresh) return;
+  // The version moves with any vote in the study, and most leave this dialogue as it was.
+  const changed = JSON.stringify({ ...fresh, version: "" }) !== JSON.stringify({ ...state, version: "" });
   state = fresh;
-  draw();
+  if (changed) draw();
 }
 
 for (const pane of [chart, transcript]) {

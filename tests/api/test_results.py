@@ -7,11 +7,13 @@ import pytest
 from django.core.management import call_command
 
 from annotate.exporting import EXPORTS
-from annotate.research.dashboards import results
 from tests.support.api import Api
 from tests.support.builders import add_response
 from tests.support.jobs import drain
+from tests.support.results import large
 from tests.support.volunteers import at_work, skip
+
+__all__ = ["large"]
 
 
 @pytest.fixture
@@ -129,10 +131,8 @@ def test_the_review_goes_on_from_page_to_page(api, monkeypatch):
 
 
 def test_the_comparison_is_the_commands(api):
-    call_command(
-        "compare", "talks", "--json", "--paired", "expert", "trigger", stdout=(printed := StringIO())
-    )
-    result = api.get("comparison/?paired=expert&paired=trigger")
+    call_command("compare", "talks", "--json", "--paired", "crowd", "trigger", stdout=(printed := StringIO()))
+    result = api.get("comparison/?paired=crowd&paired=trigger")
     assert result == json.loads(printed.getvalue()) | {"current": True}
     # [2, 6] against [3, 5]: one boundary, one place off.
     assert next(row for row in result["rows"] if row["name"] == "talks-cut")["boundary_similarity"] == 0.5
@@ -140,8 +140,7 @@ def test_the_comparison_is_the_commands(api):
 
 
 @pytest.mark.parametrize("address", ["comparison/", "crowd/"])
-def test_a_large_study_never_passes_off_an_old_result_as_current(api, world, monkeypatch, address):
-    monkeypatch.setitem(results.SMALL, "dialogues", 0)
+def test_a_large_study_never_passes_off_an_old_result_as_current(api, world, large, address):
     api.get(f"{address}?stale=true", status=202)
     drain()
     assert api.get(address)["responses"] == 3

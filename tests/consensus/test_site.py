@@ -19,7 +19,10 @@ from segmentation.errors import Refusal
 from segmentation.simulation import draw_truth, simulate_responses
 from tests.support.builders import add_response, make_study
 from tests.support.jobs import drain
+from tests.support.results import large
 from tests.support.volunteers import open_study, visitor
+
+__all__ = ["large"]
 
 pytestmark = pytest.mark.django_db
 
@@ -105,7 +108,7 @@ def test_the_estimate_follows_how_readily_passages_have_settled():
     assert responses_still_needed(study) == 28
 
 
-def test_a_page_shows_the_workers_fit_and_what_it_covers(study):
+def test_a_page_shows_the_workers_fit_and_what_it_covers(study, large):
     record = load_corpus(study).dialogues[0]
     assert for_page(study, record, "weighted").consensus is None
     drain()
@@ -119,7 +122,7 @@ def test_a_page_shows_the_workers_fit_and_what_it_covers(study):
     assert (stale.responses, stale.current, live.responses, live.current) == (3, False, 4, True)
 
 
-def test_a_stale_fit_shows_nothing_of_gaps_that_are_now_unseen():
+def test_a_stale_fit_shows_nothing_of_gaps_that_are_now_unseen(large):
     study = make_study()
     response = add_response(study.dialogues.get(), "a", [4, 4])
     for_page(study, load_corpus(study).dialogues[0], "weighted")

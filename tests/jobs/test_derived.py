@@ -11,7 +11,10 @@ from annotate.studies import publish
 from segmentation.errors import Refusal
 from tests.support.builders import add_response, make_study
 from tests.support.jobs import claim_next, drain, queue_run
+from tests.support.results import large
 from tests.support.site import wait_until
+
+__all__ = ["large"]
 
 pytestmark = pytest.mark.django_db
 
@@ -23,7 +26,7 @@ def count(study, options):
 
 
 @pytest.fixture(autouse=True)
-def counting(monkeypatch):
+def counting(monkeypatch, large):
     monkeypatch.setitem(DERIVATIONS, "count", f"{__name__}.count")
 
 

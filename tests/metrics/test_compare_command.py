@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from io import StringIO
 
 import pytest
@@ -124,7 +125,21 @@ def test_names_stay_text_in_markdown_and_latex(study):
         in latex
     )
     assert latex.isascii()
-    assert {line.count(" & ") for line in latex.splitlines() if line.endswith(r"\\")} == {7}
+    assert {line.count(" & ") for line in latex.splitlines() if line.endswith(r"\\")} == {4}
+
+
+def test_latex_splits_what_would_not_fit_a4_and_loses_no_number(study):
+    for number in range(60):
+        add_response(study.dialogues.first(), f"volunteer-with-a-long-name-{number}", [4, 4])
+    model = json.loads(run("talks", "--json"))["rows"][2]
+    latex = run("talks", "--latex", "--table", "scores")
+    assert all(f"{model[key]:.3f}" in latex for key in PROMISED.split()[2:])
+    latex += run("talks", "--latex", "--crowd-analysis") + run("talks", "--latex", "--table", "volunteers")
+    for table in re.findall(r"\\toprule(.*?)\\bottomrule", latex, flags=re.DOTALL):
+        lines = [line for line in table.splitlines() if line.endswith(r"\\")]
+        # Beside a name, 345 pt hold five columns of intervals, and a page holds 50 lines.
+        assert max(line.count("{[}") for line in lines) <= 5
+        assert len(lines) <= 40
 
 
 def test_an_empty_study_says_what_to_do():

@@ -138,6 +138,18 @@ def test_rows_on_other_dialogues_are_ranked_only_on_the_common_subset(eight):
     assert together["model"]["pk"] == rows(Corpus(eight.dialogues[:5]))["model"]["pk"]
 
 
+@pytest.mark.parametrize("derived_from", [{"mine": "model"}, {}])
+def test_one_adjudicated_or_trial_dialogue_does_not_shrink_the_common_subset(eight, derived_from):
+    first = eight.dialogues[0]
+    first.segmentations["mine"], first.derived_from = first.segmentations["model"], derived_from
+    eight.segmentations["mine"] = Origin("expert")
+    result = compare(eight, Options(common=True))
+    covered = {row["name"]: row["covered"]["pk"] for row in result["rows"]}
+    assert covered == {"mine": 0, "expert": 8, "model": 8, "whole": 8}
+    assert any(note.endswith("no scores here: mine.") for note in result["notes"])
+    assert compare(eight, Options(common=True, only=["mine", "whole"]))["dialogues"] == 1
+
+
 def test_the_common_subset_also_drops_dialogues_where_one_row_lacks_the_score():
     labels = {"human": list("aabb")}
     cuts = [{"x": [2, 2], "y": [1, 3]}, {"x": [1, 3], "y": [4]}]
@@ -235,6 +247,7 @@ def test_the_matrix_agrees_with_the_rows(eight):
         ({"aggregator": "mean"}, "no aggregator"),
         ({"only": ["c"]}, "no segmentation named 'c'"),
         ({"paired": ["a", "a"]}, "two different"),
+        ({"paired": ["a", "b"], "reference": "b"}, "b is the reference"),
         ({"common": True}, r"No dialogue is covered by every segmentation \(a 1, b 1\)"),
     ],
 )

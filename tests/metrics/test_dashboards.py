@@ -10,10 +10,12 @@ from django.utils import timezone
 from annotate.demo import ensure_demo
 from annotate.exclusions import set_excluded
 from annotate.models import Exclusion, Reservation, Volunteer
-from annotate.research.dashboards import results
 from annotate.studies import publish
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
+from tests.support.results import large
+
+__all__ = ["large"]
 
 pytestmark = pytest.mark.django_db
 
@@ -74,7 +76,8 @@ def test_the_comparison_follows_the_chooser_and_escapes_names(client, study):
     assert f"{19 / 39:.3f}" in text
     assert TAG not in text
     assert "Against the reference, crowd" in page(client, "comparison/?reference=crowd&aggregator=majority")
-    assert "Paired test: crowd less expert" in page(client, "comparison/?first=crowd&second=expert")
+    assert "Paired test: crowd less &lt;b&gt;" in page(client, f"comparison/?first=crowd&second={TAG}")
+    assert "expert is the reference" in page(client, "comparison/?first=crowd&second=expert")
     assert "two different" in page(client, "comparison/?first=crowd&second=crowd")
     assert client.get("/studies/talks/comparison/?reference=gone").status_code == 400
 
@@ -87,7 +90,7 @@ def test_every_download_on_the_demos_pages_is_a_file_of_its_kind(client):
         page(client, path, demo.slug)
         for path in ("comparison/?first=crowd&second=trigger", "crowd/", "volunteers/")
     )
-    links = [unescape(link) for link in re.findall(r'href="([^"]+)" download', pages)]
+    links = [unescape(link) for link in re.findall(r'href="([^"]+)" data-download', pages)]
     assert len(links) == 33
     for link in links:
         content = client.get(link).content
@@ -120,16 +123,15 @@ def test_a_small_studys_pages_are_always_current(client, study):
     assert "without 1 excluded volunteer" in page(client, "crowd/")
 
 
-def test_a_large_study_is_scored_by_the_worker_and_says_what_it_covers(client, study, monkeypatch):
-    monkeypatch.setitem(results.SMALL, "responses", 1)
+def test_a_large_study_is_scored_by_the_worker_and_says_what_it_covers(client, study, large):
     assert "scored in the background" in page(client, "comparison/")
     assert "lazy" in page(client, "volunteers/")
-    assert client.get("/studies/talks/comparison/tables/scores.csv").status_code == 400
+    assert client.get("/studies/talks/comparison/tables/scores.csv").status_code == 202
     drain()
     assert "has changed" not in page(client, "comparison/")
     assert "Marks nothing" in page(client, "volunteers/")
     add_response(study.dialogues.get(), "e", [41])
-    for path in ("comparison/", "comparison/summary/", "crowd/", "crowd/tables/group.tex", "volunteers/"):
+    for path in ("comparison/", "comparison/summary/", "crowd/", "volunteers/"):
         assert "cover 5 responses" in page(client, path)
     drain()
     assert "6 responses" in page(client, "comparison/")
@@ -189,3 +191,57 @@ def test_volunteers_are_paged_and_skips_give_their_reason(client, study):
     text = page(client, "volunteers/?page=2")
     assert re.findall(r"<bdi>(\w+)</bdi>", text) == ["v45", "v46", "v47", "v48", "v49"]
     assert "&lt;u&gt;Not English" in text
+
+
+def names_in(text):
+    return re.findall(r"<bdi>(\w+)</bdi>", text)
+
+
+def test_the_list_sorts_by_any_column(client, study):
+    add_response(study.dialogues.get(), "Early", [3] + [4] * 9 + [2], seconds=82)
+    add_response(study.dialogues.get(), "c", [4, 4], seconds=24)
+    assert names_in(page(client, "volunteers/?sort=-name")) == ["lazy", "Early", *"dcba"]
+    assert names_in(page(client, "volunteers/?sort=kappa"))[:2] == ["Early", "lazy"]
+    assert names_in(page(client, "volunteers/?sort=-done"))[0] == "c"
+    assert names_in(page(client, "volunteers/?sort=seconds_an_utterance"))[:2] == ["Early", "c"]
+    assert names_in(page(client, "volunteers/?sort=nonsense"))[0] == "lazy"
+
+
+def test_a_name_links_to_that_persons_marks(client, study):
+    add_response(study.dialogues.get(), "part", [2, 3], start=4)
+    [link] = re.findall(r'href="([^"]+)"[^>]*><bdi>part<', page(client, "volunteers/"))
+    answer = client.get(link)
+    [passage] = answer.context["passages"]
+    assert [(line.number, line.marked, line.votes) for line in passage.lines] == [
+        (5, False, 4), (6, False, 0), (7, True, 1), (8, False, 0), (9, False, 4)
+    ]  # fmt: skip
+    assert "talks dialogue 1 line 6" in answer.text
+    client.force_login(make_member(make_study("other"), "owner"))
+    assert client.get(link.replace("talks", "other")).status_code == 404
+
+
+def test_excluding_the_flagged_takes_exactly_those_who_were_shown(client, study):
+    add_response(study.dialogues.get(), "idle", [41])
+    text = page(client, "volunteers/")
+    assert "Exclude all 2 flagged" in text
+    [ids] = re.findall(r'name="volunteers" value="([\d,]+)"', text)
+    add_response(study.dialogues.get(), "later", [41])
+    stranger = add_response(make_study("other").dialogues.get(), "x", [8]).volunteer
+    address = "/studies/talks/volunteers/exclusions/"
+    assert client.post(address, {"volunteers": "all"}).status_code == 400
+    done = client.post(address, {"volunteers": f"{ids},{stranger.pk}"}, follow=True)
+    assert "Excluded 2 volunteers" in done.text
+    assert {each.pseudonym for each in Volunteer.objects.filter(excluded=True)} == {"lazy", "idle"}
+
+
+def test_an_owner_takes_in_what_was_set_aside_for_one_volunteer_or_all(client, study):
+    quick, *_ = (add_response(study.dialogues.get(), name, [41], set_aside=True).volunteer for name in "xyz")
+    text = page(client, "volunteers/?show=set-aside")
+    assert ("3 responses are set aside" in text, names_in(text)) == (True, [*"xyz"])
+    address = "/studies/talks/volunteers/take-in/"
+    assert "Took in 1 response." in client.post(address, {"volunteers": quick.pk}, follow=True).text
+    assert study.passages.get().counted == 6
+    assert "set aside" not in client.post(address, follow=True).text
+    assert "8 responses" in page(client, "crowd/")
+    client.force_login(make_member(study, "viewer"))
+    assert client.post(address).status_code == 403

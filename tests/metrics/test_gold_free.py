@@ -1,3 +1,5 @@
+import json
+import tracemalloc
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -5,49 +7,97 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
+from metrics import distributions
 from metrics.boundaries import from_lengths
 from metrics.chance import from_edges, to_edges, with_shuffles
 from metrics.goldfree import by_formulas, by_released_code, encode
 from segmentation.comparison.options import Options
+from segmentation.comparison.report.scores import comparison_tables
 from segmentation.comparison.study import compare
 from segmentation.formats import read_paths
 from segmentation.records import Corpus, Origin
 from segmentation.segmenters.baselines import trigger
-from tests.support.corpora import dialogue
-
-CLASSES = ["", "a", "b", "c"]
+from tests.support.corpora import dialogue, response
 
 
-def plainly(edges, human, ai):
-    """The formulas, a segment at a time."""
+def plainly(edges, human, ai, classes=4):
+    """The formulas, a segment at a time. A score that is undefined is missing."""
+    names = sorted({*human, *ai} - {None})
+
+    def shares(labels):
+        return [labels.count(name) / len(labels) for name in names]
+
+    def js(left, right):
+        return jensenshannon(shares(left), shares(right), base=2) ** 2
+
     spans = list(pairwise(edges))
-    sizes = np.diff(edges)
-    p, q = (
-        [np.array([each[a:b].count(c) for c in CLASSES]) / (b - a) for a, b in spans] for each in (human, ai)
-    )
-    scores = {
-        "entropy": np.average([entropy(each, base=len(CLASSES)) for each in p], weights=sizes),
-        "purity": np.average([max(each) for each in p], weights=sizes),
-        "human_ai_js": np.average(
-            [jensenshannon(*pair, base=2) ** 2 for pair in zip(p, q, strict=True)], weights=sizes
-        ),
+    rated = [[label for label in human[a:b] if label is not None] for a, b in spans]
+    both = [[pair for pair in zip(human[a:b], ai[a:b], strict=True) if None not in pair] for a, b in spans]
+    weighted = {
+        "entropy": [(entropy(shares(each), base=classes), len(each)) for each in rated if each],
+        "purity": [(max(shares(each)), len(each)) for each in rated if each],
+        "adjacent_js": [(js(one, two), len(one + two)) for one, two in pairwise(rated) if one and two],
+        "bcr": [(human[at] != human[at - 1], 1) for at in edges[1:-1] if None not in human[at - 1 : at + 1]],
+        "human_ai_js": [(js(*zip(*each, strict=True)), len(each)) for each in both if each],
     }
-    if len(spans) > 1:
-        steps = [jensenshannon(*pair, base=2) ** 2 for pair in pairwise(p)]
-        scores["adjacent_js"] = np.average(steps, weights=sizes[:-1] + sizes[1:])
-        scores["bcr"] = np.mean([human[edge] != human[edge - 1] for edge in edges[1:-1]])
-    return scores
+    return {
+        key: sum(value * weight for value, weight in terms) / sum(weight for _, weight in terms)
+        for key, terms in weighted.items()
+        if terms
+    }
 
 
-def test_scores_equal_the_formulas_worked_with_scipy():
+def random_labels(generator, length, classes):
+    names, unrated = ["", *map(str, range(1, classes))], generator.choice([0, 0.2, 0.7])
+    return [None if generator.random() < unrated else str(generator.choice(names)) for _ in range(length)]
+
+
+@pytest.mark.parametrize(("classes", "longest"), [(4, 20), (300, 120)])
+def test_scores_equal_the_formulas_worked_with_scipy(classes, longest):
     generator = np.random.default_rng(0)
-    for _ in range(200):
-        length = generator.integers(1, 20)
-        human, ai = generator.choice(CLASSES, (2, length)).tolist()
-        edges = to_edges(generator.random(length - 1) < generator.random())
-        assert by_formulas(edges, *encode(human, ai), 4) == pytest.approx(
-            plainly(edges, human, ai), abs=1e-12
-        )
+    for _ in range(100):
+        length = generator.integers(1, longest)
+        human, ai = (random_labels(generator, length, classes) for _ in range(2))
+        batch = with_shuffles(generator.random(length - 1) < generator.random(), 1, seed=0)
+        scores = by_formulas(batch, *encode(human, ai), classes)
+        for place, edges in enumerate(batch):
+            defined = {key: values[place] for key, values in scores.items() if not np.isnan(values[place])}
+            assert defined == pytest.approx(plainly(edges, human, ai, classes), abs=1e-12)
+
+
+def test_the_released_code_gives_the_same_from_a_sparse_table(monkeypatch):
+    generator = np.random.default_rng(1)
+    for _ in range(50):
+        labels = encode(*(random_labels(generator, 30, 4) for _ in range(2)))
+        batch = with_shuffles(generator.random(29) < generator.random() / 2, 2, seed=0)
+        monkeypatch.setattr(distributions, "MOST_DENSE_CLASSES", 64)
+        dense = by_released_code(batch, *labels)
+        monkeypatch.setattr(distributions, "MOST_DENSE_CLASSES", 0)
+        for key, values in by_released_code(batch, *labels).items():
+            assert values == pytest.approx(dense[key], abs=1e-7)
+
+
+def test_two_raters_who_differ_once_a_dialogue_still_give_scores():
+    votes = [response("x", [3, 3], labels=list("aaabbb")), response("y", [2, 4], labels=list("aabbbb"))]
+    corpus = Corpus([dialogue("d", 6, {"at-tie": [3, 3], "late": [4, 2]}, responses=votes)])
+    result = compare(corpus, Options(labels="crowd"))
+    _, at_tie, late = result["rows"]
+    # The third utterance is tied. That leaves a a | b b b, and a a b | b b.
+    assert (at_tie["purity"], at_tie["bcr"], late["purity"], late["bcr"]) == (1, None, 4 / 5, 0)
+    assert result["left_out"]["labels"] == 0
+    json.dumps(result, allow_nan=False)
+
+
+def test_thousands_of_labels_take_little_memory():
+    labels = {name: [f"label {number}" for number in range(8000)] for name in ("human", "ai")}
+    votes = [response("x", [8000], labels=labels["human"])]
+    corpus = Corpus([dialogue("d", 8000, {"pairs": [2] * 4000}, labels=labels, responses=votes)])
+    tracemalloc.start()
+    [row] = compare(corpus, Options(only=["pairs"], second_labels="crowd"))["rows"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (row["purity"], row["adjacent_js"], row["human_ai_js"]) == (0.5, 1, 0)
+    assert peak < 60e6
 
 
 @pytest.mark.parametrize("name", ["class.csv", "talkmoves.csv"])
@@ -97,9 +147,9 @@ def test_splitting_wins_the_raw_score_and_not_the_rank():
     assert (sense["ranks"]["entropy"], dust["ranks"]["entropy"]) == (1, 2)
 
 
-def test_unlabelled_and_unrated_dialogues_are_left_out_and_counted():
-    sets = [list("ab"), ["", ""], ["a", None]]
-    corpus = Corpus([dialogue(f"d{n}", 2, {"x": [2]}, labels={"human": each}) for n, each in enumerate(sets)])
+def test_unlabelled_and_mostly_unrated_dialogues_are_left_out_and_counted():
+    sets = [["a", "b", None, None], [""] * 4, ["a", None, None, None]]
+    corpus = Corpus([dialogue(f"d{n}", 4, {"x": [4]}, labels={"human": each}) for n, each in enumerate(sets)])
     corpus.dialogues.append(dialogue("silent", 2, {"x": [2]}))
     result = compare(corpus, Options())
     assert (result["rows"][0]["purity"], result["left_out"]["labels"]) == (0.5, 3)
@@ -140,3 +190,15 @@ def test_entropy_is_scaled_by_the_codebook_or_else_the_labels_in_use(codebook, c
 def test_label_sets_default_to_human_and_ai(sets, asked, used):
     result = compare(Corpus([dialogue("d", 1, labels={name: ["a"] for name in sets})]), Options(**asked))
     assert (result["labels"], result["second_labels"]) == used
+
+
+@pytest.mark.parametrize("names", [("student tag", "teacher tag"), ("human", "ai")])
+def test_label_sets_of_different_schemes_are_paired_only_when_asked_and_then_named(names):
+    schemes = ["None", "Claim", "Evidence"], ["None", "Restating", "Revoicing"]
+    corpus = Corpus([dialogue("d", 3, {"x": [3]}, labels=dict(zip(names, schemes, strict=True)))])
+    unasked = compare(corpus, Options())
+    assert (unasked["second_labels"], unasked["rows"][0]["human_ai_js"]) == (None, None)
+    asked = compare(corpus, Options(second_labels=names[1]))
+    assert asked["rows"][0]["human_ai_js"] == pytest.approx(2 / 3)
+    title = "Human–AI JS ↓" if "ai" in names else "JS of student tag and teacher tag ↓"
+    assert comparison_tables(asked)["gold-free"].columns[-1].title == title

@@ -8,6 +8,9 @@ from annotate.research.dialogues.figure import peak_figure
 from annotate.research.dialogues.sheet import load_sheet
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
+from tests.support.results import large
+
+__all__ = ["large"]
 
 pytestmark = pytest.mark.django_db
 
@@ -78,20 +81,19 @@ class TestState:
             (3, 5, [4]),
         ]
 
-    def test_the_poll_answers_204_until_this_dialogue_changes(self, client, study, dialogue, address, owner):
+    def test_the_poll_answers_204_until_the_study_changes(self, client, study, dialogue, address, owner):
         version = client.get(f"{address}state/").json()["version"]
-        add_response(study.dialogues.get(name="d2"), "v1", [8])
         for change in (
             lambda: add_response(dialogue, "v3", [7]),
             lambda: set_excluded(study.volunteers.get(pseudonym="v3"), True, owner, ""),
-            lambda: add_cut(dialogue, "another", [7]),
+            lambda: client.post(f"{address}segment/", {"boundary": [1]}),
             lambda: client.post(f"{address}redact/1/"),
         ):
             assert client.get(f"{address}state/", {"version": version}).status_code == 204
             change()
             version = client.get(f"{address}state/", {"version": version}).json()["version"]
 
-    def test_weighted_waits_for_the_worker_and_says_what_it_covers(self, client, dialogue, address):
+    def test_weighted_waits_for_the_worker_and_says_what_it_covers(self, client, dialogue, address, large):
         def poll(state):
             return client.get(
                 f"{address}state/", {"aggregator": "weighted", "version": state.get("version", "")}
@@ -99,7 +101,6 @@ class TestState:
 
         waiting = poll({}).json()
         assert (waiting["crowd"], poll(waiting).status_code) == (None, 204)
-        assert client.get(f"{address}votes.svg", {"aggregator": "weighted"}).status_code == 400
         drain()
         fitted = poll(waiting).json()
         assert (fitted["fit"]["covers"], fitted["fit"]["current"], poll(fitted).status_code) == (2, True, 204)
@@ -186,8 +187,8 @@ def test_a_blind_expert_sees_nothing_until_they_save(client, study, dialogue, ad
     closed = ["state/", "votes.svg", "votes.png", "segment/?from=crowd", "segment/?from=deep-model"]
     assert {client.get(address + page).status_code for page in closed} == {403}
 
-    saved = client.post(f"{address}segment/", {"boundary": [1, 4]}, follow=True)
-    assert saved.context["state"]["tracks"][0] == {
+    client.post(f"{address}segment/", {"boundary": [1, 4]})
+    assert client.get(address).context["state"]["tracks"][0] == {
         "name": "expert", "model": False, "note": "blind", "cuts": [1, 4], "scores": None, "curve": ""
     }  # fmt: skip
     assert {client.get(address + page).status_code for page in closed} == {200}
@@ -198,7 +199,7 @@ def test_a_blind_expert_sees_nothing_until_they_save(client, study, dialogue, ad
 def test_saving_can_go_on_to_the_next_and_a_bad_mark_saves_nothing(client, study, address, owner):
     assert client.post(f"{address}segment/", {"boundary": [7]}).status_code == 400
     assert not owner.segmentations.exists()
-    onward = client.post(f"{address}segment/", {"onward": ""})
+    onward = client.post(f"{address}segment/", {"onward": "", "whole": ""})
     assert onward.url == f"{LIST}{study.dialogues.get(name='d2').pk}/segment/"
     assert Cut.objects.get(segmentation__author=owner).boundaries == "000000"
 

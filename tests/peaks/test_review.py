@@ -8,6 +8,9 @@ from segmentation.aggregators.base import Ballots
 from segmentation.errors import Refusal
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
+from tests.support.results import large
+
+__all__ = ["large"]
 
 
 def counts(votes, viewers):
@@ -94,7 +97,7 @@ def test_an_unknown_reference_or_aggregator_is_refused(options):
 
 
 @pytest.mark.django_db
-def test_weighted_comes_from_the_worker_and_says_when_it_is_behind(client):
+def test_weighted_comes_from_the_worker_and_says_when_it_is_behind(client, large):
     study = make_study(lengths=[12])
     dialogue, address = study.dialogues.get(), "/studies/talks/review/?aggregator=weighted"
     client.force_login(make_member(study, "owner"))

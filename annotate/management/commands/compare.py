@@ -54,9 +54,10 @@ class Command(TurnmarkCommand):
 
     def write_tables(self, result: dict[str, Any], form: str, wanted: str | None) -> None:
         from segmentation.comparison.report.crowd import crowd_tables, volunteers_table
-        from segmentation.comparison.report.scores import comparison_tables, heading
+        from segmentation.comparison.report.latex import to_latex
+        from segmentation.comparison.report.scores import basis, comparison_tables, heading
         from segmentation.comparison.report.terminal import to_text
-        from segmentation.comparison.report.writers import printable, to_csv, to_latex, to_markdown
+        from segmentation.comparison.report.writers import printable, to_csv, to_markdown
 
         tables, notes = comparison_tables(result), result["notes"]
         if crowd := result.get("crowd_analysis"):
@@ -79,4 +80,6 @@ class Command(TurnmarkCommand):
             width = shutil.get_terminal_size(fallback=(110, 24)).columns
             self.stdout.write(to_text(heading(result), chosen, notes, width))
         else:
-            self.stdout.write((to_markdown if form == "markdown" else to_latex)(chosen, notes))
+            self.stdout.write(
+                (to_markdown if form == "markdown" else to_latex)(chosen, [basis(result), *notes])
+            )

@@ -6,7 +6,7 @@ from django import forms
 from django.http import HttpRequest
 
 from annotate.models import Study
-from segmentation.aggregators import AGGREGATORS, DEFAULT
+from segmentation.aggregators import AGGREGATORS
 from segmentation.comparison.options import CrowdOptions, Options
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
@@ -18,21 +18,21 @@ def _choice(label: str) -> forms.ChoiceField:
 
 class CrowdChooser(forms.Form):
     reference = _choice("Reference")
-    aggregator = _choice("Crowd by")
+    aggregator = _choice("Aggregator")
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request.GET)
         self.names = [CROWD] * study.responses.exists()
         self.names += study.segmentations.order_by("pk").values_list("name", flat=True)
         self.offer("reference", "Default", self.names)
-        self.offer("aggregator", DEFAULT, [name for name in AGGREGATORS if name != DEFAULT])
+        self.offer("aggregator", "Default", list(AGGREGATORS))
 
     def offer(self, field: str, blank: str, names: list[str]) -> None:
         self.fields[field].choices = [("", blank), *((name, name) for name in names)]  # type: ignore[attr-defined]
 
     def name_defaults(self, result: dict[str, Any]) -> None:
         """Show what each choice that was left to the default came to."""
-        for name in ("reference", "labels", "second_labels"):
+        for name in ("reference", "aggregator", "labels", "second_labels"):
             if name in self.fields and not self.cleaned_data[name]:
                 widget = self.fields[name].widget
                 widget.choices = [("", f"{result[name] or 'None'} (default)"), *widget.choices[1:]]

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from annotate.access import Right
 from annotate.models import Study
 from annotate.research.dashboards.choosers import ComparisonChooser
-from annotate.research.dashboards.downloads import figure_file, ready, table_file
-from annotate.research.dashboards.results import shown
+from annotate.research.dashboards.downloads import figure_file, table_file
+from annotate.research.dashboards.results import for_download, shown, waits
 from annotate.research.dashboards.score_figures import DRAWINGS
 from annotate.research.pages import study_page, study_view
 from segmentation.comparison.measures import Json
@@ -49,14 +49,16 @@ def summary(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_view(Right.RESULTS)
+@waits("comparison")
 def table(request: HttpRequest, study: Study, name: str, form: str) -> HttpResponse:
-    result = ready(shown(study, "comparison", ComparisonChooser(request, study).options()))
-    return table_file(study, comparison_tables(result), result["notes"], name, form)
+    result = for_download(request, study, "comparison", ComparisonChooser(request, study).options())
+    return table_file(study, comparison_tables(result), result, name, form)
 
 
 @study_view(Right.RESULTS)
+@waits("comparison")
 def figure(request: HttpRequest, study: Study, name: str, form: str) -> HttpResponse:
-    result = ready(shown(study, "comparison", ComparisonChooser(request, study).options()))
+    result = for_download(request, study, "comparison", ComparisonChooser(request, study).options())
     return figure_file(study, DRAWINGS, result, name, form)
 
 

@@ -10,8 +10,8 @@ from annotate.access import Right
 from annotate.models import Study
 from annotate.research.dashboards.choosers import CrowdChooser
 from annotate.research.dashboards.crowd_figures import DRAWINGS
-from annotate.research.dashboards.downloads import figure_file, ready, table_file
-from annotate.research.dashboards.results import shown
+from annotate.research.dashboards.downloads import figure_file, table_file
+from annotate.research.dashboards.results import for_download, shown, waits
 from annotate.research.pages import study_page, study_view
 from segmentation.comparison.report.crowd import crowd_tables
 
@@ -36,12 +36,14 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_view(Right.RESULTS)
+@waits("crowd")
 def table(request: HttpRequest, study: Study, name: str, form: str) -> HttpResponse:
-    result = ready(shown(study, "crowd", CrowdChooser(request, study).options()))
-    return table_file(study, crowd_tables(result), result["notes"], name, form)
+    result = for_download(request, study, "crowd", CrowdChooser(request, study).options())
+    return table_file(study, crowd_tables(result), result, name, form)
 
 
 @study_view(Right.RESULTS)
+@waits("crowd")
 def figure(request: HttpRequest, study: Study, name: str, form: str) -> HttpResponse:
-    result = ready(shown(study, "crowd", CrowdChooser(request, study).options()))
+    result = for_download(request, study, "crowd", CrowdChooser(request, study).options())
     return figure_file(study, DRAWINGS, result, name, form)

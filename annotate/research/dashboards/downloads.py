@@ -1,18 +1,19 @@
 """A dashboard's tables and figures as files."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
 
 from annotate.figures import figure_response
-from annotate.jobs.derived import Latest
 from annotate.models import Study
 from segmentation.comparison.measures import Json
+from segmentation.comparison.report.latex import to_latex
+from segmentation.comparison.report.scores import basis
 from segmentation.comparison.report.table import Table
-from segmentation.comparison.report.writers import to_csv, to_latex
-from segmentation.errors import Refusal
+from segmentation.comparison.report.writers import to_csv
 from segmentation.formats.spreadsheet import BYTE_ORDER_MARK
 
 if TYPE_CHECKING:
@@ -24,21 +25,15 @@ Drawing = Callable[[Json], "Figure | None"]
 T = TypeVar("T")
 
 
-def ready(found: Latest) -> Json:
-    if found.value is None:
-        raise Refusal(found.error or "This is still being computed. Try again in a moment.")
-    result: Json = found.value
-    return result
-
-
-def table_file(
-    study: Study, tables: Mapping[str, Table], notes: Sequence[str], name: str, form: str
-) -> HttpResponse:
+def table_file(study: Study, tables: Mapping[str, Table], result: Json, name: str, form: str) -> HttpResponse:
     table = _present(tables.get(name))
     if form == "csv":
+        if not result["current"]:
+            # The other formats say so in their notes.
+            table = replace(table, settings=table.settings | {"current": "false"})
         text, kind = BYTE_ORDER_MARK + to_csv(table), "text/csv"
     elif form == "tex":
-        text, kind = to_latex([table], notes), "application/x-tex"
+        text, kind = to_latex([table], [basis(result), *result["notes"]]), "application/x-tex"
     else:
         raise Http404("Tables come as CSV and LaTeX.")
     saved_as = content_disposition_header(as_attachment=True, filename=f"{study.slug}-{name}.{form}")
@@ -50,7 +45,8 @@ def table_file(
 def figure_file(
     study: Study, drawings: Mapping[str, Drawing], result: Json, name: str, form: str
 ) -> HttpResponse:
-    return figure_response(_present(_present(drawings.get(name))(result)), f"{study.slug}-{name}", form)
+    figure = _present(_present(drawings.get(name))(result))
+    return figure_response(figure, f"{study.slug}-{name}", form)
 
 
 def _present(thing: T | None) -> T:

@@ -1,30 +1,37 @@
-"""Results for pages: a small study's are computed in the request, a large one's come from the worker."""
+"""A dashboard's result: the newest one for a page, and a current one for a download."""
 
-import json
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
-from django.db.models import Count, Sum
-from django.utils.module_loading import import_string
+from django.http import HttpRequest, HttpResponseBase
 from pydantic import BaseModel
 
-from annotate.jobs.derivations import DERIVATIONS
 from annotate.jobs.derived import Latest, latest
 from annotate.models import Study
+from annotate.research.pages import study_page
+from annotate.stamps import stamp
+from segmentation.comparison.measures import Json
 from segmentation.errors import Refusal
 
-SMALL = {"dialogues": 100, "utterances": 40_000, "responses": 2_000, "segmentations": 8}
-"""Within all of these, a result takes about a second at most."""
+RETRY_SECONDS = 2
 
 
-def shown(study: Study, kind: str, options: BaseModel) -> Latest:
-    asked = options.model_dump(exclude_defaults=True)
-    size = study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length", default=0))
-    size |= {"responses": study.responses.count(), "segmentations": study.segmentations.count()}
-    if all(size[key] <= most for key, most in SMALL.items()):
-        state = (study.created_at, study.revision, *size.values())
-        return _computed(study, state, kind, json.dumps(asked))
-    found = latest(study, kind, asked)
+class NotReady(Exception):
+    """The worker is computing the result. Asking again with `since` gets it even while votes arrive."""
+
+    def __init__(self, since: str) -> None:
+        self.since = since
+
+    def address(self, request: HttpRequest) -> str:
+        query = request.GET.copy()
+        query["since"] = self.since
+        return f"{request.path}?{query.urlencode()}"
+
+
+def shown(study: Study, kind: str, options: BaseModel, since: str = "") -> Latest:
+    """The newest result. If the study has changed since, its first note says so."""
+    found = latest(study, kind, options.model_dump(exclude_defaults=True), since)
     if found.value and not found.current:
         found.value["notes"].insert(
             0, f"The study has changed since these figures, which cover {found.responses:,} responses."
@@ -32,11 +39,41 @@ def shown(study: Study, kind: str, options: BaseModel) -> Latest:
     return found
 
 
-@lru_cache(maxsize=16)
-def _computed(study: Study, state: tuple[datetime | int, ...], kind: str, options: str) -> Latest:
-    """Kept until `state` changes, since a page and each of its figures ask for the same result."""
-    try:
-        value = import_string(DERIVATIONS[kind])(study, json.loads(options))
-    except Refusal as refusal:
-        return Latest(None, 0, current=True, error=str(refusal))
-    return Latest(value, value["responses"], current=True)
+def ready(study: Study, kind: str, options: BaseModel, *, since: str = "", stale: bool = False) -> Json:
+    """The current result, or `NotReady`. With `stale`, an older one will do."""
+    found = shown(study, kind, options, since)
+    if not (found.current or found.awaited or (stale and found.value)):
+        raise NotReady(since or stamp(study))
+    if found.value is None:
+        raise Refusal(found.error)
+    result: Json = found.value | {"current": found.current}
+    return result
+
+
+def for_download(request: HttpRequest, study: Study, kind: str, options: BaseModel) -> Json:
+    return ready(study, kind, options, since=request.GET.get("since", ""), stale=is_embedded(request))
+
+
+def is_embedded(request: HttpRequest) -> bool:
+    """A figure inside a page shows that page's result, which the page itself marks if it is behind."""
+    return "embedded" in request.GET and request.path.endswith(".svg")
+
+
+def waits(tab: str) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    """Until a download's result is ready, answer with a page that asks again by itself."""
+
+    def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def waiting(request: HttpRequest, study: Study, **address: Any) -> HttpResponseBase:
+            try:
+                return view(request, study, **address)
+            except NotReady as wait:
+                again = wait.address(request)
+                template = "research/dashboards/preparing.html"
+                page = study_page(request, study, template, tab=tab, status=202, again=again)
+                page["Refresh"] = f"{RETRY_SECONDS}; url={again}"
+                return page
+
+        return waiting
+
+    return decorate

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 from annotate.figures import BRAND, CUT, MUTED, new_figure
-from segmentation.comparison.measures import AGAINST_REFERENCE, GOLD_FREE, Json
+from segmentation.comparison.measures import AGAINST_REFERENCE, GOLD_FREE, Json, named_measures
 from segmentation.comparison.notes import plural
 from segmentation.comparison.report.scores import scored_against_reference, scored_on_labels
 from segmentation.comparison.report.writers import printable
@@ -57,7 +58,10 @@ def gold_free(result: Json) -> Figure | None:
     keys = [key for key in GOLD_FREE if any(row[key] is not None for row in rows)]
     if not keys:
         return None
-    figure, panels = _panels(rows, [GOLD_FREE[key].title for key in keys], "segments_with_labels")
+    measures = named_measures(result, GOLD_FREE)
+    figure, panels = _panels(
+        rows, [fill(printable(measures[key].title), 18, max_lines=3) for key in keys], "segments_with_labels"
+    )
     for axes, key in zip(panels, keys, strict=True):
         axes.axvline(0, color=MUTED, linewidth=0.8, linestyle="--")
         for place, row in enumerate(rows):

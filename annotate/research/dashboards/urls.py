@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotate.research.dashboards import comparison, crowd, volunteers
+from annotate.research.dashboards import comparison, crowd, marks, volunteers
 
 urlpatterns = [
     path("comparison/", comparison.page, name="comparison"),
@@ -12,5 +12,8 @@ urlpatterns = [
     path("crowd/figures/<slug:name>.<slug:form>", crowd.figure, name="crowd_figure"),
     path("volunteers/", volunteers.page, name="volunteers"),
     path("volunteers/table.<slug:form>", volunteers.table, name="volunteers_table"),
+    path("volunteers/exclusions/", volunteers.exclude_several, name="volunteers_exclusions"),
+    path("volunteers/take-in/", volunteers.take_in_responses, name="volunteers_take_in"),
+    path("volunteers/<int:volunteer_id>/", marks.page, name="volunteer_marks"),
     path("volunteers/<int:volunteer_id>/exclusion/", volunteers.exclusion, name="volunteer_exclusion"),
 ]

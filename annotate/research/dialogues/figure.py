@@ -24,7 +24,7 @@ MOST_ROWS = 12
 def peak_figure(sheet: Sheet, ringed: Track | None) -> Figure:
     """A long dialogue wraps onto rows of one scale, so that single gaps stay legible on a page."""
     if not sheet.viewers.any():
-        raise Refusal(f"Nobody has marked {sheet.record.id} yet, so there are no votes to draw.")
+        raise Refusal(f"{sheet.why_no_votes} There are no votes to draw.".strip())
     if sheet.shown.consensus is None:
         raise Refusal(f"The {sheet.aggregator} consensus is still being fitted. Try again in a moment.")
     gaps = len(sheet.votes)
@@ -89,10 +89,8 @@ def _caption(sheet: Sheet) -> str:
     facts = [f"Responses: {sheet.responses}", f"viewers a gap: {viewers}"]
     if unseen := len(sheet.viewers) - len(seen):
         facts.append(f"unseen gaps: {unseen}")
-    if sheet.shown.responses != sheet.responses:
-        facts.append(f"fitted to {sheet.shown.responses}")
-    if sheet.record.unfinished or not sheet.shown.current:
-        facts.append("provisional")
-    if any(response.simulated for response in sheet.record.responses):
+    if sheet.shortfall:
+        facts.append(sheet.shortfall)
+    if any(response.simulated and response.counts for response in sheet.record.responses):
         facts.append("simulated crowd")
     return "; ".join(facts)

@@ -1,11 +1,13 @@
 """The list of a study's dialogues."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotate.access import Right, blind_dialogues
+from annotate.consensus import shortfall
 from annotate.models import Cut, Segmentation, Study, User
 from annotate.research.pages import researcher, study_page, study_view
 from annotate.snapshot import consistent, stream_dialogues
@@ -20,6 +22,8 @@ class Row:
     name: str
     length: int
     responses: int
+    uncounted: int
+    """Responses that are excluded or set aside."""
     fewest_viewers: int | None
     unfinished: bool
     blind: bool
@@ -37,8 +41,8 @@ def dialogues(request: HttpRequest, study: Study) -> HttpResponse:
         matches = search(study, query)
         page = Paginator(list(matches), PAGE).get_page(request.GET.get("page"))
         rows = _rows(researcher(request), study, {pk: matches[pk] for pk in page})
-    template = "research/dialogues/list.html"
-    return study_page(request, study, template, tab="dialogues", query=query, page=page, rows=rows)
+    context: dict[str, Any] = {"query": query, "page": page, "rows": rows, "shortfall": shortfall(study)}
+    return study_page(request, study, "research/dialogues/list.html", tab="dialogues", **context)
 
 
 def search(study: Study, query: str) -> dict[int, int | None]:
@@ -76,6 +80,7 @@ def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]
             name=record.id,
             length=len(record),
             responses=len(counted(record)),
+            uncounted=len(record.responses) - len(counted(record)),
             fewest_viewers=min(ballots(record).viewers.tolist(), default=None),
             unfinished=record.unfinished,
             blind=pk in blind,

@@ -12,18 +12,12 @@ from annotate.experts import starting_points, work_on
 from annotate.figures import figure_response
 from annotate.models import Study
 from annotate.research.dialogues.figure import peak_figure
-from annotate.research.dialogues.sheet import load_sheet, version_of
+from annotate.research.dialogues.sheet import current_version, load_sheet
 from annotate.research.dialogues.state import page_state
 from annotate.research.pages import researcher, study_page, study_view
-from segmentation.aggregators import AGGREGATORS, DEFAULT, find_aggregator
+from segmentation.aggregators import AGGREGATORS
 
 SPEAKER_COLOURS = 6
-
-
-def chosen_aggregator(request: HttpRequest) -> str:
-    name = request.GET.get("aggregator") or DEFAULT
-    find_aggregator(name)
-    return name
 
 
 @study_view(Right.READ)
@@ -33,7 +27,7 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         dialogue = unblinded_dialogue(researcher(request), study, pk)
     except PermissionDenied:
         return redirect("segment-dialogue", study.slug, pk)
-    sheet = load_sheet(dialogue, chosen_aggregator(request))
+    sheet = load_sheet(dialogue, request.GET.get("aggregator", ""))
     speakers = sheet.record.speakers
     colours = {name: place % SPEAKER_COLOURS for place, name in enumerate(dict.fromkeys(speakers))}
     ids = study.dialogues.values_list("pk", flat=True)
@@ -56,9 +50,9 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Right.READ)
 def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """What the page draws, or 204 if that is still the `version` that it has."""
-    dialogue, aggregator = unblinded_dialogue(researcher(request), study, pk), chosen_aggregator(request)
-    known = request.GET.get("version")
-    if known != version_of(dialogue, aggregator):
+    dialogue = unblinded_dialogue(researcher(request), study, pk)
+    aggregator, known = request.GET.get("aggregator", ""), request.GET.get("version")
+    if known != current_version(study, aggregator):
         sheet = load_sheet(dialogue, aggregator)
         if known != sheet.version:
             return JsonResponse(page_state(dialogue, sheet), json_dumps_params={"separators": (",", ":")})
@@ -68,7 +62,7 @@ def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Right.READ)
 def dialogue_figure(request: HttpRequest, study: Study, pk: int, form: str) -> HttpResponse:
     dialogue = unblinded_dialogue(researcher(request), study, pk)
-    sheet = load_sheet(dialogue, chosen_aggregator(request))
+    sheet = load_sheet(dialogue, request.GET.get("aggregator", ""), current=True)
     figure = peak_figure(sheet, sheet.ringed(request.GET.get("ring")))
     return figure_response(figure, f"{dialogue.name} votes", form)
 

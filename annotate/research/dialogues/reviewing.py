@@ -5,8 +5,8 @@ import re
 from django.http import HttpRequest, HttpResponse
 
 from annotate.access import Right
+from annotate.consensus import choose_aggregator, shortfall
 from annotate.models import Study
-from annotate.research.dialogues.peaks import chosen_aggregator
 from annotate.research.pages import study_page, study_view
 from annotate.review import Place, references, review_page
 from segmentation.aggregators import AGGREGATORS
@@ -17,7 +17,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
     names = references(study)
     reference = request.GET.get("reference") or next(iter(names), "")
     split = request.GET.get("show", "disagreements" if names else "split") == "split"
-    aggregator = chosen_aggregator(request)
+    aggregator = choose_aggregator(study, request.GET.get("aggregator"))
     place = re.fullmatch(r"(\d{1,18})-(\d{1,9})", request.GET.get("from", ""))
     start = Place(int(place[1]), int(place[2])) if place else None
     page = None
@@ -38,5 +38,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
         page=page,
         start=start,
         following="-".join(map(str, page.following)) if page and page.following else None,
+        shortfall=shortfall(study),
+        answered=study.responses.exists(),
         voted=study.responses.counted().exists(),
     )

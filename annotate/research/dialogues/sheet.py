@@ -1,19 +1,17 @@
 """Everything that is known of one dialogue, as the vote-peak page and its figure show it."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Count, Max
 from numpy.typing import NDArray
 
-from annotate.consensus import Shown, for_page
-from annotate.experts import EXPERT
-from annotate.models import Cut, Dialogue, LabelSet, Segmentation
+from annotate.consensus import Shown, choose_aggregator, for_page, for_study, shortfall
+from annotate.models import Cut, Dialogue, LabelSet, Segmentation, Study
+from annotate.references import reference_of
 from annotate.snapshot import consistent, load_dialogue
+from annotate.stamps import stamp
 from metrics.boundaries import Boundaries, from_text
 from segmentation import records
-from segmentation.aggregators import FITTED
 from segmentation.aggregators.base import ballots, counted
 from segmentation.aggregators.peak import mean_share
 
@@ -38,12 +36,26 @@ class Sheet:
     votes: NDArray[np.int64]
     viewers: NDArray[np.int64]
     tracks: list[Track]
-    """`expert`, then people's, then models'."""
+    """The study's reference, then people's, then models'."""
     model_labelled: set[str]
+    reference: str
+    shortfall: str
+    """What to call the dialogue if it has too few responses to be scored, and otherwise empty."""
 
     @property
     def responses(self) -> int:
         return len(counted(self.record))
+
+    @property
+    def why_no_votes(self) -> str:
+        """Empty if any response counts."""
+        if self.responses:
+            return ""
+        if not self.record.responses:
+            return "Nobody has marked this dialogue yet."
+        causes = {"excluded" if each.excluded else "set aside" for each in self.record.responses}
+        subject = "The only response" if len(self.record.responses) == 1 else "Every response"
+        return f"{subject} to this dialogue is {' or '.join(sorted(causes))}, so no vote counts."
 
     @property
     def even_viewers(self) -> int | None:
@@ -59,40 +71,46 @@ class Sheet:
         return "mean", mean_share(self.votes, self.viewers)
 
     def ringed(self, name: str | None) -> Track | None:
-        """The track of that name or, if none was asked for, `expert` or else a person's."""
+        """The track of that name or, if none was asked for, the study's reference or else a person's."""
         if name is None:
-            return next((each for each in self.tracks if each.name == EXPERT or not each.model), None)
+            return next((each for each in self.tracks if each.name == self.reference or not each.model), None)
         return next((each for each in self.tracks if each.name == name), None)
 
 
-def version_of(dialogue: Dialogue, aggregator: str) -> str:
-    """Changes whenever the sheet would. It reads indexes only, so that a page can ask often."""
-    study = dialogue.study
-    rows = (dialogue.responses.all(), dialogue.cuts.all(), dialogue.labellings.all())
-    marks = [each.aggregate(Count("pk"), Max("pk")) for each in rows]
-    if aggregator in FITTED:
-        marks.append(study.responses.aggregate(Max("pk")))
-    if study.stop_when_settled:
-        marks.append(dialogue.passages.filter(settled=True).aggregate(Count("pk")))
-    numbers = [study.revision, dialogue.revision, *(value or 0 for each in marks for value in each.values())]
-    return ".".join([aggregator, *map(str, numbers)])
+def current_version(study: Study, aggregator: str) -> str:
+    """The `version` of a sheet that is up to date. It reads one index, so that a page can ask often."""
+    return f"{choose_aggregator(study, aggregator)}.{stamp(study)}"
 
 
-def load_sheet(dialogue: Dialogue, aggregator: str) -> Sheet:
+def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = False) -> Sheet:
+    """With `current`, as for a download, a large study is fitted now instead of showing the latest fit."""
+    study, shown = dialogue.study, None
+    aggregator = choose_aggregator(study, aggregator)
     with consistent():
-        version = version_of(dialogue, aggregator)
+        version, reference = current_version(study, aggregator), reference_of(study)
         record = load_dialogue(dialogue)
         cuts = dialogue.cuts.select_related("segmentation").order_by("segmentation")
-        tracks = sorted(map(_track, cuts), key=lambda track: (track.name != EXPERT, track.model))
-        by_models = dialogue.study.label_sets.filter(kind=LabelSet.Kind.MODEL).values_list("name", flat=True)
-        model_labelled = set(by_models)
-    shown = for_page(dialogue.study, record, aggregator)
+        tracks = sorted(map(_track, cuts), key=lambda track: (track.name != reference, track.model))
+        by_models = set(study.label_sets.filter(kind=LabelSet.Kind.MODEL).values_list("name", flat=True))
+        if current:
+            shown = Shown(for_study(study, aggregator)(record), len(counted(record)), current=True)
+    shown = shown or for_page(study, record, aggregator)
     if not shown.current:
-        # A newer fit is on its way, so the cheap version must not match until it has been shown.
-        fit = shown.consensus.probabilities if shown.consensus else None
-        version += f".{shown.responses}.{zlib.crc32(b'' if fit is None else fit.tobytes())}"
+        # A newer fit is on its way, so the version must not pass for up to date until that has been shown.
+        version += f"/{shown.fit_stamp}"
     counts = ballots(record)
-    return Sheet(record, version, aggregator, shown, counts.votes, counts.viewers, tracks, model_labelled)
+    return Sheet(
+        record=record,
+        version=version,
+        aggregator=aggregator,
+        shown=shown,
+        votes=counts.votes,
+        viewers=counts.viewers,
+        tracks=tracks,
+        model_labelled=by_models,
+        reference=reference,
+        shortfall=shortfall(study) if record.unfinished else "",
+    )
 
 
 def _track(cut: Cut) -> Track:

@@ -116,6 +116,7 @@ def volunteers_table(result: Json) -> Table:
             *(Column(key, title) for key, title in VOLUNTEERS.items()),
             Column("flags", "Flags", numeric=False, aside="{}"),
             Column("excluded", "Excluded", numeric=False, aside="{}"),
+            Column("set_aside", "Set aside", aside="set aside {}"),
         ],
         [
             [
@@ -123,6 +124,7 @@ def volunteers_table(result: Json) -> Table:
                 *(Cell(each[key]) for key in VOLUNTEERS),
                 Cell("; ".join(FLAGS[flag] for flag in each["flags"])),
                 Cell("excluded" if each["excluded"] else ""),
+                Cell(each["set_aside"] or ""),
             ]
             for each in result["volunteers"]
         ],

@@ -11,6 +11,7 @@ from segmentation.comparison.measures import (
     SCORES,
     Json,
     Measure,
+    named_measures,
 )
 from segmentation.comparison.notes import plural
 from segmentation.comparison.report.table import Cell, Column, Table, ends, figure_cell, finish, number
@@ -25,7 +26,11 @@ LEADING = [
 
 def heading(result: Json) -> str:
     sizes = plural(result["dialogues"], "dialogue"), plural(result["responses"], "response")
-    return f"{result['study']}: {', '.join(sizes)}. Reference: {result['reference']}."
+    return f"{result['study']}: {', '.join(sizes)}. {basis(result)}"
+
+
+def basis(result: Json) -> str:
+    return f"Reference: {result['reference']}. Aggregator: {result['aggregator']}."
 
 
 def comparison_tables(result: Json) -> dict[str, Table]:
@@ -102,7 +107,7 @@ def _retrieval(result: Json) -> Table:
 
 def _gold_free(result: Json) -> Table:
     second = result["second_labels"]
-    measures = {key: each for key, each in GOLD_FREE.items() if second or key != "human_ai_js"}
+    measures = named_measures(result, GOLD_FREE)
     script = ", as the released script scores" if result["convention"] == "released-code" else ""
     return Table(
         f"Gold-free, on the labels {result['labels']}{f' and {second}' if second else ''}{script}",
@@ -215,7 +220,7 @@ def _paired(result: Json) -> Table:
                 Cell(each["difference"], each["interval"], details=ends(each["interval"])),
                 Cell(each["p"], digits=4),
             ]
-            for key, measure in SCORES.items()
+            for key, measure in named_measures(result, SCORES).items()
             if (each := test["scores"].get(key)) and each["difference"] is not None
         ],
     )

@@ -1,5 +1,6 @@
 """A table that knows nothing of the format that it will be written in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -72,6 +73,23 @@ class Table:
     rows: list[list[Cell]]
     settings: dict[str, Any] = field(default_factory=dict)
     """What the title and legend say, as columns for a format that has neither."""
+
+    @property
+    def titled_rows(self) -> list[list[tuple[str, Cell]]]:
+        """Each cell with its column's title, for a narrow screen that shows no header row."""
+        titles = [column.title for column in self.columns]
+        return [list(zip(titles, row, strict=True)) for row in self.rows]
+
+    def narrowed(self, lines: Callable[[Cell], list[str]]) -> tuple[list[Column], list[list[list[str]]]]:
+        """The columns that remain once asides go under each row's name, and the `lines` of their cells."""
+        rows = []
+        for row in self.rows:
+            pairs = list(zip(self.columns, row, strict=True))
+            rows.append([lines(cell) for column, cell in pairs if not column.aside])
+            rows[-1][0] += [
+                column.aside.format(cell.text) for column, cell in pairs if column.aside and cell.text
+            ]
+        return [column for column in self.columns if not column.aside], rows
 
 
 def finish(tables: dict[str, Table], result: Json, settings: tuple[str, ...]) -> dict[str, Table]:

@@ -34,15 +34,7 @@ def _plain(*lines: str) -> Text:
 
 
 def _grid(table: Table, width: int) -> Grid:
-    columns = [column for column in table.columns if not column.aside]
-    rows = []
-    for row in table.rows:
-        pairs = list(zip(table.columns, row, strict=True))
-        rows.append([_lines(cell) for column, cell in pairs if not column.aside])
-        rows[-1][0] += [
-            column.aside.format(cell.text) for column, cell in pairs if column.aside and cell.text
-        ]
-
+    columns, rows = table.narrowed(_lines)
     widest = [
         max((cell_len(line) for row in rows for line in row[place]), default=0)
         for place in range(len(columns))

@@ -1,30 +1,13 @@
-"""Tables as CSV, Markdown and LaTeX. Names come from users, and stay text in each."""
+"""Tables as CSV and Markdown. Names come from users, and stay text in each."""
 
 import re
 from collections.abc import Sequence
 
-from segmentation.comparison.report.table import Cell, Table
+from segmentation.comparison.report.table import Table
 from segmentation.formats.spreadsheet import csv_text
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MARKDOWN = re.compile(r"[\\`*_|<>&~$\[\]]")
-_LATEX = str.maketrans(
-    {
-        **{special: f"\\{special}" for special in "#$%&_{}"},
-        # After a line break, these would be read as its options.
-        **{special: f"{{{special}}}" for special in "[]*"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "↑": r"$\uparrow$",
-        "↓": r"$\downarrow$",
-        "±": r"$\pm$",
-        "–": "--",
-    }
-)
 
 
 def printable(text: str) -> str:
@@ -68,45 +51,3 @@ def to_markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
         blocks += [f"### {escape(table.title)}", grid, escape(table.legend)]
     blocks.append("\n".join(f"- {escape(note)}" for note in notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def to_latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
-    """Each table is a float of its own, and may be pasted alone, so each carries the notes."""
-    return "\n".join([r"% Needs \usepackage{booktabs}.", *(_float(table, notes) for table in tables)])
-
-
-def _float(table: Table, notes: Sequence[str]) -> str:
-    caption = " ".join([f"{table.title}.", table.legend, *notes])
-    rows = [line for row in table.rows for line in _latex_rows(row)]
-    return "\n".join(
-        [
-            r"\begin{table*}",
-            r"\centering\small",
-            rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in table.columns)}}}",
-            r"\toprule",
-            " & ".join(_latex(column.title) for column in table.columns) + r" \\",
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-            rf"\caption{{{_latex(caption)}}}",
-            r"\end{table*}",
-            "",
-        ]
-    )
-
-
-def _latex_rows(row: list[Cell]) -> list[str]:
-    """A cell's further lines go on rows of their own, in smaller type."""
-    depth = max(len(cell.lines) for cell in row)
-    lines = []
-    for place in range(depth):
-        texts = [_latex("".join(cell.lines[place : place + 1])) for cell in row]
-        lines.append(
-            " & ".join(rf"{{\scriptsize {text}}}" if place and text else text for text in texts) + r" \\"
-        )
-    return lines
-
-
-def _latex(text: str) -> str:
-    return re.sub(r"(?<![\w-])-(?=\d+\.\d)", "$-$", printable(text).translate(_LATEX))

@@ -1,0 +1,9 @@
+import pytest
+
+from annotate.jobs import costs
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Every study counts as too large for its results to be computed in a request."""
+    monkeypatch.setattr(costs, "QUICK_SECONDS", 0)
