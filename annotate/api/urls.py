@@ -46,6 +46,7 @@ study_patterns = [
             delete=recruiting.revoke_invitations,
         ),
     ),
+    path("invitations/<int:id>/", resource(delete=recruiting.revoke_invitation)),
     path("members/", resource(get=members.list_members)),
     path("members/<int:id>/", resource(patch=members.change_role, delete=members.remove_member)),
     path("member-invitations/", resource(get=members.list_member_invitations, post=members.invite_member)),

@@ -142,6 +142,8 @@ def test_invitations_are_made_listed_and_revoked(api):
     made = api.post("invitations/", {"count": 3}, status=201)["results"]
     assert list(api.rows("invitations/?limit=2")) == made
     assert len({each["link"] for each in made}) == 3
+    api.delete(f"invitations/{made[0]['id']}/")
+    assert list(api.rows("invitations/")) == made[1:]
     api.delete("invitations/")
     assert api.get("invitations/")["count"] == 0
 

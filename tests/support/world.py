@@ -69,6 +69,7 @@ class World:
             "label-sets": self.label_set.pk,
             "members": study.memberships.get(role="viewer").pk,
             "member-invitations": study.member_invitations.get().pk,
+            "invitations": self.invitation.pk,
             "volunteers": self.volunteer.pk,
             "runs": self.run.pk,
         }
