@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import connection
@@ -26,6 +26,7 @@ from annotate.models import (
 from annotate.models.studies import new_key
 from metrics.boundaries import to_text
 from segmentation import records
+from segmentation.aggregators.base import ballots
 from segmentation.words import count_words
 
 Row = tuple[Any, ...]
@@ -36,6 +37,8 @@ class Rows:
     """A plan as table rows, with names where the keys that are not yet known will go."""
 
     dialogues: dict[str, Row]
+    words: dict[str, list[int]]
+    """How many each utterance has, for sizing passages."""
     passages: dict[str, list[Row]]
     """Those of each dialogue that gets its text now, if the study is published."""
     volunteers: list[Row]
@@ -48,6 +51,7 @@ def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Row
     """`earlier` has the rows of an earlier plan for the same files. What it made of their text is reused."""
     rows = Rows(
         dialogues={},
+        words=earlier.words if earlier else {},
         passages={},
         volunteers=[
             (name, new_key(), each.excluded, each.simulated) for name, each in plan.volunteers.items()
@@ -59,10 +63,14 @@ def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Row
     for new in plan.new:
         rows.dialogues[new.id] = (earlier and earlier.dialogues.get(new.id)) or _dialogue_row(new)
     if study and study.published_at:
+        excluded = set(study.volunteers.filter(excluded=True).values_list("pseudonym", flat=True))
+        excluded |= {name for name, each in plan.volunteers.items() if each.excluded}
         with_text = [dialogue for dialogue in plan.dialogues if dialogue.texts]
         for dialogue in sorted(with_text, key=lambda each: _place_in_order(study, each.id)):
-            made = earlier and earlier.passages.get(dialogue.id)
-            rows.passages[dialogue.id] = made or _passage_rows(dialogue, study)
+            words = rows.words.get(dialogue.id) or list(map(count_words, dialogue.texts))
+            rows.words[dialogue.id] = words
+            ranges = passages.plan(words, study.passage_length)
+            rows.passages[dialogue.id] = _passage_rows(ranges, words, _viewers(dialogue, excluded))
     for dialogue in plan.dialogues:
         for name, boundaries in dialogue.segmentations.items():
             rows.cuts.append((dialogue.id, name, to_text(boundaries), dialogue.derived_from.get(name, "")))
@@ -90,12 +98,18 @@ def _dialogue_row(dialogue: records.Dialogue) -> Row:
     return (dialogue.id, len(dialogue), dialogue.unfinished, *words)
 
 
-def _passage_rows(dialogue: records.Dialogue, study: Study) -> list[Row]:
-    words = list(map(count_words, dialogue.texts))
+def _passage_rows(ranges: list[tuple[int, int]], words: list[int], viewers: list[int]) -> list[Row]:
     return [
-        (start, stop, sum(words[start:stop]), not any(words[start:stop]))
-        for start, stop in passages.plan(words, study.passage_length)
+        (start, stop, sum(words[start:stop]), not any(words[start:stop]), min(viewers[start : stop - 1]))
+        for start, stop in ranges
     ]
+
+
+def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
+    """Whether a volunteer is excluded is for the study to say, not the file."""
+    responses = [replace(each, excluded=each.volunteer in excluded) for each in dialogue.responses]
+    viewers: list[int] = ballots(replace(dialogue, responses=responses)).viewers.tolist()
+    return viewers
 
 
 def write(study: Study, plan: Plan, rows: Rows) -> None:
@@ -151,8 +165,9 @@ def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) ->
     )
     first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
     ranked = ((rank, *row) for rank, row in enumerate(fresh, first))
-    _insert(Passage, ("rank", "dialogue", "start", "stop", "words", "blank"), ranked, study=study)
-    passages.recount(study, {*filled, *(keys[each.id] for each in plan.dialogues if each.responses)})
+    _insert(Passage, ("rank", "dialogue", "start", "stop", "words", "blank", "counted"), ranked, study=study)
+    # The passages of new dialogues came with their counts. Others have stored responses too.
+    passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
 
 def _extend(plan: Plan, keys: dict[str, int], label_sets: dict[str, int]) -> None:

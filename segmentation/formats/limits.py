@@ -20,7 +20,7 @@ DIALOGUE_UTTERANCES = 20_000
 STUDY_DIALOGUES = 50_000
 STUDY_UTTERANCES = 3_000_000
 """These two hold for one import as well, so a study cannot outgrow them and then fail to import."""
-IMPORT_RECORDS = 500_000
+IMPORT_RECORDS = 300_000
 """Responses, and segmentations and label sets counted once a dialogue. Submits wait while they are stored."""
 IMPORT_MARKS = 100_000_000
 """Utterances under all responses and segmentations: a few bytes of lengths can stand for very many."""

@@ -113,6 +113,20 @@ def test_a_published_study_gets_passages_and_counts_for_what_is_added(add):
     assert dict(study.passages.values_list("dialogue__name", "counted")) == {"d1": 1, "d2": 2}
 
 
+def test_a_new_dialogues_count_follows_the_studys_exclusions_and_not_the_files(add):
+    add([entry(responses=[vote("out", excluded=True), vote("in1"), vote("in2")])])
+    publish(study := Study.objects.get())
+    others = [vote("aside", set_aside=True), vote("half", [2]), vote("new", excluded=True)]
+    add(
+        [
+            entry(
+                "d2", responses=[vote("out"), vote("in1", excluded=True), vote("in2", excluded=True), *others]
+            )
+        ]
+    )
+    assert study.passages.get(dialogue__name="d2").counted == 2
+
+
 def test_passages_added_by_an_import_are_those_that_publishing_would_make(add):
     lines = [entry(f"d{length}", length) for length in (1, 4, 150, 300)]
     lines[1]["utterances"][2]["text"] = "word " * 3000
