@@ -35,7 +35,7 @@ def header(corpus: Corpus) -> dict[str, Any]:
 
 def _brief_header(whole: dict[str, Any], dialogue: Dialogue) -> dict[str, Any]:
     """What a later line needs, so that no selection of lines passes a model's work off as a person's."""
-    brief = whole | {"origins": {}}
+    brief: dict[str, Any] = whole | {"origins": {}}
     for group, names in (("segmentations", dialogue.segmentations), ("labels", dialogue.labels)):
         brief["origins"][group] = {
             name: {key: origin[key] for key in DECIDING_DETAILS if key in origin}

@@ -13,7 +13,7 @@ from django.db import connection
 from annotate import snapshot
 from annotate.exporting import EXPORTS, export_response, write_export
 from annotate.models import Dialogue, Study, Volunteer
-from annotate.studies import publish
+from annotate.studies import publish, update_study
 from segmentation.errors import Refusal
 from segmentation.formats.spreadsheet import safe_cell
 from tests.support.builders import add_response, make_study
@@ -186,6 +186,7 @@ def test_segeval_itself_reads_the_segeval_exports(study, tmp_path, monkeypatch, 
 
 
 def test_the_archive_holds_the_study_with_true_checksums(study):
+    update_study(study, real_speakers=True)
     archive = zipfile.ZipFile(io.BytesIO(download(study, "archive", "majority")))
     sums = dict(line.split()[::-1] for line in archive.read("SHA256SUMS").decode().splitlines())
     assert sums == {name: hashlib.sha256(archive.read(name)).hexdigest() for name in archive.namelist()[:-1]}
