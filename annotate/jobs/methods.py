@@ -82,5 +82,4 @@ def chosen_settings(run: Run) -> dict[str, Any]:
 
 def settings_under(run: Run, unit: str) -> dict[str, Any]:
     """The settings that the same order would get in a study of this unit."""
-    defaults = unit_defaults(run.method, unit)
-    return run.parameters | defaults | chosen_settings(run)
+    return {**run.parameters, **unit_defaults(run.method, unit), **chosen_settings(run)}

@@ -96,6 +96,6 @@ AFTER_THE_WORD = {
 BEFORE_A_NAME = _words("thanks thank hi hello hey bye goodbye dear sorry ahead ask asked")
 AFTER_A_NAME = _words("said says thinks thought asked wrote told")
 QUESTION_WORDS = _words("what why how")
-DETERMINERS = _words("the an my your our their its every")
+DETERMINERS = _words("the an my your our their every")
 MONTHS = _words("april may june august")
 BEFORE_A_MONTH = _words("in since until during last next early late mid")
