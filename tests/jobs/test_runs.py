@@ -256,3 +256,11 @@ def test_a_run_that_was_cancelled_after_its_last_dialogue_is_ended_by_repeating_
     study.runs.update(state="cancelled")
     again = queue_run(study, "trigger")
     assert (again.pk, again.state) == (run.pk, "done")
+
+
+def test_only_a_command_is_told_the_option_that_replaces_a_run():
+    study = make_study()
+    complete_run(study, "random", seed=1)
+    with pytest.raises(Refusal) as refused:
+        queue_run(study, "random", seed=2)
+    assert ("--replace" in str(refused.value), "--replace" in refused.value.terminal) == (False, True)
