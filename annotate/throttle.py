@@ -8,12 +8,16 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
+from typing import TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest
 
+T = TypeVar("T")
+
 MAX_KEYS = 50_000
 _SALT = secrets.token_bytes(16)
+_PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP")
 
 
 def client(request: HttpRequest) -> bytes:
@@ -28,6 +32,41 @@ def client(request: HttpRequest) -> bytes:
             # One IPv6 machine may use any address of its /64.
             address = str(parsed.ipv4_mapped or parsed.packed[:8].hex())
     return hashlib.blake2s(address.encode(), key=_SALT, digest_size=12).digest()
+
+
+def is_local(request: HttpRequest) -> bool:
+    """Whether the client is a program on this machine. A proxy here also connects from a loopback address.
+
+    The server does not speak HTTPS itself, so a secure request has passed a proxy too.
+    """
+    if request.is_secure() or any(name in request.headers for name in _PROXY_HEADERS):
+        return False
+    try:
+        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+class Allowance:
+    """`first` uses for each key, times the rate scale, plus those that it earns. Time adds none."""
+
+    def __init__(self, first: int) -> None:
+        self.first = first
+        self._spent: OrderedDict[Hashable, int] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def take(self, key: Hashable) -> bool:
+        """Count a use if one is left, and say whether it was."""
+        with self._lock:
+            spent = self._spent.get(key, 0)
+            allowed = spent < self.first * settings.TURNMARK_RATE_SCALE
+            _record(self._spent, key, spent + allowed)
+            return bool(allowed)
+
+    def earn(self, key: Hashable) -> None:
+        with self._lock:
+            _record(self._spent, key, self._spent.get(key, 0) - 1)
 
 
 class Limit:
@@ -77,7 +116,12 @@ class Limit:
         return max(0, math.ceil((level + 1 - self._capacity) / self._per_second))
 
     def _record(self, key: Hashable, level: float) -> None:
-        self._used[key] = level, time.monotonic()
-        self._used.move_to_end(key)
-        if len(self._used) > MAX_KEYS:
-            self._used.popitem(last=False)
+        _record(self._used, key, (level, time.monotonic()))
+
+
+def _record(table: OrderedDict[Hashable, T], key: Hashable, value: T) -> None:
+    """Store the value, and forget the key that has been idle longest if the table is full."""
+    table[key] = value
+    table.move_to_end(key)
+    if len(table) > MAX_KEYS:
+        table.popitem(last=False)

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from annotate.models import Invitation, Study, Wording
+from annotate.models import Invitation, Study, Volunteer, Wording
 from annotate.models.studies import new_key
 from annotate.volunteer import identity, limits, memory
 from annotate.volunteer.assignment import in_hand
@@ -23,6 +23,7 @@ from annotate.volunteer.pages import (
     slow_down,
     suspended,
     unknown_link,
+    void_link,
 )
 from annotate.volunteer.rewards import standing
 from annotate.volunteer.submitting import earned
@@ -32,24 +33,30 @@ from annotate.volunteer.submitting import earned
 @methods("GET", "POST")
 def arrive(request: HttpRequest, key: str) -> HttpResponse:
     invitation = None
-    study = Study.objects.filter(key=key).first()
+    study = identity.studies().filter(key=key).first()
     if not study and (invitation := Invitation.objects.select_related("study").filter(key=key).first()):
         study = invitation.study
-    if not study or study.state == Study.State.DRAFT:
+    if not study:
+        return _void_link(request, key)
+    if study.state in (Study.State.DRAFT, Study.State.DELETING):
         return unknown_link()
+    present = identity.recognise(request, study.pk)
     if "not_me" in request.POST:
-        return identity.forget(see_other(request.get_full_path()), study.pk)
+        return identity.remember_invitations(identity.forget(_look_again(request), study.pk), present)
 
     recruited_as = identity.recruitment_id(request)
-    visit = identity.recognise(request, study.pk)
-    if visit and _is_someone_else(visit, recruited_as, invitation):
-        visit = None
-    visit = visit and replace(visit, entry=identity.entry_of(key))
+    visit = None
+    if present and not _is_someone_else(present, recruited_as, invitation):
+        visit = replace(present, entry=identity.entry_of(key))
     if study.invitations_only and not invitation and not (visit and visit.admitted):
         text = _("This study is by invitation only. Use the personal link that you were sent.")
-        return notice(_("You need an invitation"), text, status=403)
-    if invitation and invitation.used_at and not visit and request.method != "POST":
-        return _invitation_used()
+        return notice(_("You need an invitation"), text, status=403, **(frame(visit) if visit else {}))
+    if invitation and invitation.used_at and not visit:
+        invited = identity.invited_here(request, key)
+        if invited and not _is_someone_else(invited, recruited_as, invitation):
+            return _offer_to_resume(request, invited)
+        if request.method != "POST":
+            return _invitation_used()
 
     unrecorded = (invitation and not invitation.used_at) or (
         visit and recruited_as and not visit.volunteer.recruitment_id
@@ -57,9 +64,9 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
     if visit and not unrecorded:
         return identity.remember(_welcome_back(request, visit), visit)
     if study.state != Study.State.OPEN:
-        return notice(*suspended(study))
+        return _look_again(request) if request.method == "POST" else notice(*suspended(study))
     if request.method == "POST" and _agreed(request, study):
-        return _join(request, study, visit, key, invitation)
+        return identity.remember_invitations(_join(request, study, visit, key, invitation), present)
     progress = memory.progress(study)
     if not visit and progress.finished == progress.passages:
         return notice(
@@ -88,8 +95,7 @@ def consent(request: HttpRequest, visit: Visit) -> HttpResponse:
     if not visit.admitted or visit.has_consented:
         return see_other(f"{home(visit.study.pk)}work/")
     if request.method == "POST" and _agreed(request, visit.study):
-        visit.volunteer.wording = _wording_shown(request, visit.study)
-        visit.volunteer.save(update_fields=["wording"])
+        Volunteer.objects.filter(pk=visit.volunteer.pk).update(wording=_wording_shown(request, visit.study))
         return see_other(f"{home(visit.study.pk)}work/")
     return _consent_page(request, "consent", {**frame(visit), "wording": memory.wording(visit.study)})
 
@@ -97,6 +103,32 @@ def consent(request: HttpRequest, visit: Visit) -> HttpResponse:
 def _consent_page(request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
     unticked = request.method == "POST"
     return page(name, {**context, "unticked": unticked}, status=400 if unticked else 200, request=request)
+
+
+def _look_again(request: HttpRequest) -> HttpResponse:
+    """Answer a form with the link's own page, so that Reload and Back have nothing to send again."""
+    return see_other(request.get_full_path())
+
+
+def _void_link(request: HttpRequest, key: str) -> HttpResponse:
+    """Whoever came by a link that was since replaced or cancelled must still find the way to withdraw."""
+    if visit := identity.came_by(request, key):
+        if request.method == "POST":
+            return _look_again(request)
+        return notice(*void_link(), status=404, **frame(visit))
+    if invited := identity.invited_here(request, key):
+        return _offer_to_resume(request, invited)
+    return unknown_link()
+
+
+def _offer_to_resume(request: HttpRequest, invited: Visit) -> HttpResponse:
+    """For an invitation that was used in this browser, which has since forgotten its volunteer."""
+    present = identity.recognise(request, invited.study.pk)
+    if request.method == "POST":
+        return identity.remember_invitations(identity.remember(_look_again(request), invited), present)
+    replaced = present and present.volunteer != invited.volunteer
+    context = {"demo": invited.study.demo, "replaced": replaced, "by_invitation": True}
+    return page("resume", context, request=request)
 
 
 def _is_someone_else(visit: Visit, recruited_as: str, invitation: Invitation | None) -> bool:
@@ -157,11 +189,15 @@ def _join(
             invitation=invitation,
         )
     except identity.InvitationUsed:
-        return _invitation_used()
-    onward = see_other(f"{home(study.pk)}tutorial/")
-    return identity.remember(onward, Visit(study, volunteer, identity.entry_of(key)))
+        return _look_again(request)
+    joined = Visit(study, volunteer, identity.entry_of(key))
+    response = identity.remember(see_other(f"{home(study.pk)}tutorial/"), joined)
+    return identity.remember_invitations(response, joined if invitation else None)
 
 
 def _invitation_used() -> HttpResponse:
-    text = _("If that was you, go on in the same browser, or use the private link from your badge shelf.")
+    text = _(
+        "If that was you, open it in the browser where you first used it, "
+        "or use the private link from your badge shelf."
+    )
     return notice(_("This invitation has been used"), text, status=403)

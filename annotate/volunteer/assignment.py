@@ -10,12 +10,14 @@ from django.utils import timezone
 from annotate.models import Passage, Reservation, Study, Volunteer
 from annotate.passages import wanting
 from annotate.volunteer import sql
+from annotate.volunteer.identity import Erased
 from annotate.volunteer.memory import remembered
 
 HOLD = timedelta(minutes=30)
 SHORTLIST = 32
 """How many of the least answered passages are weighed by their reservations, under stop-when-settled."""
 
+_EXCERPT = "p.id, p.dialogue_id, p.start, p.stop"
 _HELD = """(SELECT COUNT(*) FROM annotate_reservation h
     WHERE h.passage_id = p.id AND h.outcome = 'pending' AND h.expires_at > %s)"""
 
@@ -29,14 +31,12 @@ class Shortage(Enum):
 
 
 class Excerpt(NamedTuple):
-    """A passage, with what is needed to show it."""
+    """A passage's place in its dialogue."""
 
     passage_id: int
     dialogue_id: int
     start: int
     stop: int
-    dialogue_length: int
-    dialogue_revision: int
 
 
 class Hold(NamedTuple):
@@ -53,9 +53,8 @@ class Hold(NamedTuple):
 def in_hand(volunteer: Volunteer) -> list[Hold]:
     """The volunteer's unanswered passages, the latest first. Only the first can be live."""
     found = sql.rows(
-        """SELECT p.id, p.dialogue_id, p.start, p.stop, d.length, d.revision, r.expires_at
-        FROM annotate_reservation r
-        JOIN annotate_passage p ON p.id = r.passage_id JOIN annotate_dialogue d ON d.id = p.dialogue_id
+        f"""SELECT {_EXCERPT}, r.expires_at
+        FROM annotate_reservation r JOIN annotate_passage p ON p.id = r.passage_id
         WHERE r.volunteer_id = %s AND r.outcome = 'pending' ORDER BY r.expires_at DESC""",
         volunteer.pk,
     )
@@ -66,10 +65,7 @@ def reserve(study: Study, volunteer: Volunteer) -> Excerpt | Shortage:
     """Hold a place: the one they have, else in a passage they left, else in the next that wants one."""
     first_rank = _first_rank(study)
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            # One reservation at a time in a study, as SQLite's write lock has it. Submits need not wait:
-            # each turns a held place into a counted one in one commit, and we read both in one statement.
-            sql.rows("SELECT pg_advisory_xact_lock(%s)", study.pk)
+        _lock(volunteer)
         now = timezone.now()
         holds = in_hand(volunteer)
         if holds and holds[0].live:
@@ -79,14 +75,14 @@ def reserve(study: Study, volunteer: Volunteer) -> Excerpt | Shortage:
             if _renew(study, volunteer, excerpt.passage_id, now):
                 return excerpt
         capped = study.passage_cap and volunteer.reservations.count() >= study.passage_cap
-        if not capped and (passage_id := _next_free(study, volunteer, first_rank, now)):
+        if not capped and (free := _next_free(study, volunteer, first_rank, now)):
             sql.change(
                 """INSERT INTO annotate_reservation
                     (passage_id, volunteer_id, outcome, reason, shown_at, expires_at)
                 VALUES (%s, %s, 'pending', '', %s, %s)""",
-                *(passage_id, volunteer.pk, now, now + HOLD),
+                *(free.passage_id, volunteer.pk, now, now + HOLD),
             )
-            return in_hand(volunteer)[0].excerpt
+            return free
     if wanting(study, Passage.objects.filter(pk__in=[excerpt.passage_id for excerpt in left])).exists():
         return Shortage.RESERVED
     if capped:
@@ -95,12 +91,35 @@ def reserve(study: Study, volunteer: Volunteer) -> Excerpt | Shortage:
     return Shortage.RESERVED if sql.rows(f"SELECT 1 {source} LIMIT 1", *parameters) else Shortage.FINISHED
 
 
+@transaction.atomic
+def take_up_again(study: Study, volunteer: Volunteer, passage_id: int) -> None:
+    """Hold a place again in a passage that they left, if one is free and they hold no other."""
+    _lock(volunteer)
+    if not any(hold.live for hold in in_hand(volunteer)):
+        _renew(study, volunteer, passage_id, timezone.now())
+
+
 def skip(pseudonym: str, passage_id: int, reason: str) -> None:
     """Give the place back. The passage is not offered to this volunteer again."""
     held = Reservation.objects.filter(volunteer__pseudonym=pseudonym, passage=passage_id).values("pk")
     Reservation.objects.filter(pk__in=held, outcome=Reservation.Outcome.PENDING).update(
         outcome=Reservation.Outcome.SKIPPED, reason=" ".join(reason.replace("\0", " ").split())[:300]
     )
+
+
+def _lock(volunteer: Volunteer) -> None:
+    """Keep the study and the volunteer from being deleted, and wait for the study's other reservations."""
+    found = sql.rows(
+        f"""SELECT 1 FROM annotate_study s JOIN annotate_volunteer v ON v.study_id = s.id
+        WHERE v.id = %s AND s.state <> 'deleting' {sql.locking("FOR KEY SHARE OF s, v")}""",
+        volunteer.pk,
+    )
+    if not found:
+        raise Erased(volunteer.study_id)
+    if connection.vendor == "postgresql":
+        # One reservation at a time in a study, as SQLite's write lock has it. Submits need not wait:
+        # each turns a held place into a counted one in one commit, and we read both in one statement.
+        sql.rows("SELECT pg_advisory_xact_lock(%s)", volunteer.study_id)
 
 
 def _renew(study: Study, volunteer: Volunteer, passage_id: int, now: datetime) -> bool:
@@ -114,21 +133,23 @@ def _renew(study: Study, volunteer: Volunteer, passage_id: int, now: datetime) -
     return bool(renewed)
 
 
-def _next_free(study: Study, volunteer: Volunteer, first_rank: int, now: datetime) -> int | None:
+def _next_free(study: Study, volunteer: Volunteer, first_rank: int, now: datetime) -> Excerpt | None:
     source, parameters = _unseen(study, volunteer)
     source += f" AND p.counted + {_HELD} < %s"
     parameters += [now, study.responses_wanted]
     if study.stop_when_settled:
         # Fewest first: every passage gets its minimum, and the worker has time to retire the plain ones.
-        query = (
-            f"SELECT p.counted + {_HELD}, p.rank, p.id {source} ORDER BY p.counted, p.rank LIMIT {SHORTLIST}"
-        )
-        found = sql.rows(query, now, *parameters)
-    else:
         found = sql.rows(
-            f"SELECT p.id {source} AND p.rank >= %s ORDER BY p.rank LIMIT 1", *parameters, first_rank
+            f"""SELECT p.counted + {_HELD}, p.rank, {_EXCERPT} {source}
+            ORDER BY p.counted, p.rank LIMIT {SHORTLIST}""",
+            now,
+            *parameters,
         )
-    return int(min(found)[-1]) if found else None
+        return Excerpt(*min(found)[2:]) if found else None
+    found = sql.rows(
+        f"SELECT {_EXCERPT} {source} AND p.rank >= %s ORDER BY p.rank LIMIT 1", *parameters, first_rank
+    )
+    return Excerpt(*found[0]) if found else None
 
 
 def _unseen(study: Study, volunteer: Volunteer) -> tuple[str, list[Any]]:

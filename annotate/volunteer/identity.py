@@ -1,13 +1,18 @@
-"""Who a volunteer is: a signed cookie, which also says by which link they came in."""
+"""Who a volunteer is: a signed cookie, which also says by which link they came in.
+
+A browser remembers one volunteer a study. So that a second person at the same computer does not lock out
+an invited first, it also keeps a cookie for each invitation used in it, which is sent to that link alone.
+"""
 
 import hashlib
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.core import signing
 from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -21,11 +26,19 @@ RECRUITMENT_PARAMETER = "PROLIFIC_PID"
 # What every page reads of a volunteer, in the model's order. Any other field loads when it is asked for.
 _OWN = ("id", "study_id", "pseudonym", "secret", "recruitment_id", "wording_id", "passages_done")
 _VISIT = f"""SELECT v.{", v.".join(_OWN)}, {memory.STUDY_COLUMNS}
-    FROM annotate_volunteer v JOIN annotate_study s ON s.id = v.study_id WHERE v.secret = %s AND s.id = %s"""
+    FROM annotate_volunteer v JOIN annotate_study s ON s.id = v.study_id
+    WHERE v.secret = %s AND s.id = %s AND s.state <> 'deleting'"""
 
 
 class InvitationUsed(Exception):
     pass
+
+
+class Erased(Exception):
+    """The volunteer withdrew, or their study was deleted, while the request was under way."""
+
+    def __init__(self, study_id: int) -> None:
+        self.study_id = study_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +64,8 @@ class Visit:
         """New instructions alone need no new consent."""
         if self.volunteer.wording_id == self.study.wording_id:
             return True
-        accepted = self.volunteer.wording
-        return memory.wording(self.study).consent in ("", accepted.consent if accepted else "")
+        accepted = Wording.objects.filter(pk=self.volunteer.wording_id or 0).values_list("consent", flat=True)
+        return memory.wording(self.study).consent in ("", accepted.first())
 
     @property
     def credential(self) -> str:
@@ -69,10 +82,24 @@ def entry_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:12]
 
 
+def studies() -> QuerySet[Study]:
+    """To volunteers, a study that is being deleted is already gone."""
+    return Study.objects.exclude(state=Study.State.DELETING)
+
+
+def hold_study(study_id: int) -> Study | None:
+    """The study, which cannot be deleted until this transaction ends. Other changes to it are not held up."""
+    found = sql.rows(
+        f"""SELECT {memory.STUDY_COLUMNS} FROM annotate_study s
+        WHERE s.id = %s AND s.state <> 'deleting' {sql.locking("FOR KEY SHARE")}""",
+        study_id,
+    )
+    return memory.study_from(found[0]) if found else None
+
+
 def read_credential(study_id: int, credential: str) -> Visit | None:
-    try:
-        secret, entry = _signer(study_id).unsign(credential).split(".")
-    except signing.BadSignature:
+    secret, entry = _unsign(study_id, credential)
+    if not secret:
         return None
     found = sql.rows(_VISIT, secret, study_id)
     if not found:
@@ -85,25 +112,49 @@ def recognise(request: HttpRequest, study_id: int) -> Visit | None:
     return read_credential(study_id, request.COOKIES.get(_cookie(study_id), ""))
 
 
-def has_cookie(request: HttpRequest, study_id: int) -> bool:
-    return bool(request.COOKIES.get(_cookie(study_id)))
+def secret_in_cookie(request: HttpRequest, study_id: int) -> str:
+    """The secret of the volunteer whom this browser remembers, whether or not they still exist."""
+    return _unsign(study_id, request.COOKIES.get(_cookie(study_id), ""))[0]
+
+
+def came_by(request: HttpRequest, key: str) -> Visit | None:
+    """The volunteer whom this browser remembers as having last opened this link, which may be void now."""
+    for name, credential in request.COOKIES.items():
+        if match := re.fullmatch(_cookie(r"([0-9]{1,18})"), name):
+            study_id = int(match[1])
+            if _unsign(study_id, credential)[1] == entry_of(key):
+                return read_credential(study_id, credential)
+    return None
+
+
+def invited_here(request: HttpRequest, key: str) -> Visit | None:
+    """The volunteer who used this invitation in this browser."""
+    match = re.fullmatch(r"([0-9]{1,18})\.(.+)", request.COOKIES.get(_invitation_cookie(key), ""))
+    return read_credential(int(match[1]), match[2]) if match else None
 
 
 def remember(response: HttpResponse, visit: Visit) -> HttpResponse:
-    response.set_cookie(
-        _cookie(visit.study.pk),
-        visit.credential,
-        max_age=COOKIE_SECONDS,
-        path="/v/",
-        secure=settings.SESSION_COOKIE_SECURE,
-        httponly=True,
-        samesite="Lax",
-    )
+    _set_cookie(response, _cookie(visit.study.pk), visit.credential, "/v/")
     return response
 
 
 def forget(response: HttpResponse, study_id: int) -> HttpResponse:
     response.delete_cookie(_cookie(study_id), path="/v/", samesite="Lax")
+    return response
+
+
+def remember_invitations(response: HttpResponse, visit: Visit | None) -> HttpResponse:
+    """Let the volunteer back in by their invitation, in this browser, after it has forgotten them."""
+    if visit:
+        for key in visit.volunteer.invitations.values_list("key", flat=True):
+            proof = f"{visit.study.pk}.{replace(visit, entry=entry_of(key)).credential}"
+            _set_cookie(response, _invitation_cookie(key), proof, f"/v/{key}/")
+    return response
+
+
+def forget_invitations(response: HttpResponse, visit: Visit) -> HttpResponse:
+    for key in visit.volunteer.invitations.values_list("key", flat=True):
+        response.delete_cookie(_invitation_cookie(key), path=f"/v/{key}/", samesite="Lax")
     return response
 
 
@@ -128,6 +179,8 @@ def join(
     A recruitment id is no secret, so it never finds an existing volunteer. The form's `nonce` does, which
     makes a double tap, or a retry after a lost reply, one volunteer and not two.
     """
+    if not hold_study(study.pk):
+        raise Erased(study.pk)
     secret = salted_hmac("volunteer secret", f"{study.pk}:{nonce}", algorithm="sha256").hexdigest()[:32]
     volunteer = (
         known
@@ -137,7 +190,9 @@ def join(
     )
     volunteer.wording = wording
     volunteer.recruitment_id = volunteer.recruitment_id or recruited_as
-    volunteer.save(update_fields=["wording", "recruitment_id"])
+    row = Volunteer.objects.filter(pk=volunteer.pk)
+    if not row.update(wording=wording, recruitment_id=volunteer.recruitment_id):
+        raise Erased(study.pk)
     if invitation:
         offered = Invitation.objects.filter(pk=invitation.pk)
         claimed = offered.filter(used_at=None).update(used_at=timezone.now(), volunteer=volunteer)
@@ -153,8 +208,28 @@ def _name(study: Study) -> str:
             return pseudonym
 
 
-def _cookie(study_id: int) -> str:
+def _cookie(study_id: int | str) -> str:
     return f"volunteer{study_id}"
+
+
+def _invitation_cookie(key: str) -> str:
+    return f"invitation-{entry_of(key)}"
+
+
+def _set_cookie(response: HttpResponse, name: str, value: str, path: str) -> None:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(
+        name, value, max_age=COOKIE_SECONDS, path=path, secure=secure, httponly=True, samesite="Lax"
+    )
+
+
+def _unsign(study_id: int, credential: str) -> tuple[str, str]:
+    """The secret and the entry in a credential. Both are empty unless this site signed it."""
+    try:
+        secret, entry = _signer(study_id).unsign(credential).split(".")
+    except signing.BadSignature:
+        return "", ""
+    return secret, entry
 
 
 def _signer(study_id: int) -> signing.Signer:

@@ -1,6 +1,7 @@
 """The tutorial and the practice. Neither stores anything, and nobody fails."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -40,22 +41,27 @@ def tutorial_page(study: Study, context: dict[str, Any]) -> HttpResponse:
 def practice_page(request: HttpRequest, study: Study, context: dict[str, Any]) -> HttpResponse:
     lines = LESSONS[study.unit].practice
     context = {**context, **_course(study), "step": 3}
-    if request.method != "POST":
+    if request.method == "POST":
+        # The feedback gets an address of its own, so that Back from the first passage sends nothing again.
+        answers = {name: request.POST.getlist(name)[: len(lines)] for name in ("boundary", "satellite")}
+        return see_other(f"{request.path}?{urlencode({'check': 'yes', **answers}, doseq=True)}")
+    if "check" not in request.GET:
         speakers, texts = [line.speaker for line in lines], [str(line.text) for line in lines]
         drawn = editor.render_lines(speakers, texts, 0, len(lines), satellites=asks_satellites(study))
         return page("practice", {**context, "lines": drawn})
 
-    cuts = editor.read_boundaries(request.POST, 0, len(lines))
+    cuts = editor.read_boundaries(request.GET, 0, len(lines))
     verdicts = ["", *(VERDICTS[line.opens, cut == "1"] for line, cut in zip(lines[1:], cuts, strict=True))]
-    satellites = request.POST.getlist("satellite")
-    wrong_roles = [
-        bool(satellites) and (str(index) in satellites) == line.in_nucleus for index, line in enumerate(lines)
-    ]
+    rings = request.GET.getlist("satellite")
+    # Where rings are optional, tapping none leaves that part out.
+    judged = bool(rings) or study.satellites == Study.Satellites.REQUIRED
+    wrong_roles = [judged and (str(index) in rings) == line.in_nucleus for index, line in enumerate(lines)]
     context |= {
         "checked": zip(lines, verdicts, wrong_roles, strict=True),
         "hits": verdicts.count("hit"),
         "expected": verdicts.count("hit") + verdicts.count("miss"),
         "extras": verdicts.count("extra"),
+        "wrong_rings": sum(wrong_roles),
     }
     return page("feedback", context)
 

@@ -2,7 +2,8 @@
 
 A lecture hall and a script share one address alike. What tells them apart is waste: passages that are
 skipped, merely held, or answered faster than anyone could read them. So each passage shown counts as
-wasted until it comes back after a plausible time.
+wasted until it comes back after a plausible time. And since a script could fill a small study within any
+limit that lets the lecture hall in, only so many of a network's hasty responses count.
 """
 
 from collections.abc import Hashable
@@ -10,7 +11,8 @@ from collections.abc import Hashable
 from django.http import HttpRequest
 
 from annotate.models import Study, Volunteer
-from annotate.throttle import Limit, client
+from annotate.passages import WORDS_AN_UTTERANCE
+from annotate.throttle import Allowance, Limit, client, is_local
 
 FASTEST_SECONDS_AN_UTTERANCE = 0.25
 
@@ -18,6 +20,7 @@ JOINS_A_NETWORK = Limit(burst=500, hourly=250)
 PASSAGES_A_NETWORK = Limit(burst=2000, hourly=6000)
 WASTE_A_NETWORK = Limit(burst=1000, hourly=120)
 PASSAGES_A_VOLUNTEER = Limit(burst=60, hourly=120)
+HASTY_RESPONSES_A_NETWORK = Allowance(first=30)
 
 
 def wait_to_join(request: HttpRequest, study: Study) -> int:
@@ -33,9 +36,19 @@ def count_passage(request: HttpRequest, study: Study, volunteer: Volunteer) -> N
         limit.spend(key)
 
 
-def count_response(request: HttpRequest, study: Study, utterances: int, seconds: float) -> None:
-    if seconds >= utterances * FASTEST_SECONDS_AN_UTTERANCE:
-        WASTE_A_NETWORK.refund(_network(request, study))
+def is_hasty(seconds: float, utterances: int, words: int) -> bool:
+    """Whether a passage came back faster than anyone reads. A long turn counts as several utterances."""
+    return seconds < max(utterances, words / WORDS_AN_UTTERANCE) * FASTEST_SECONDS_AN_UTTERANCE
+
+
+def count_response(request: HttpRequest, study: Study, *, hasty: bool) -> bool:
+    """Note a new response, and return whether it counts. One that does not is to be set aside."""
+    network = _network(request, study)
+    if hasty:
+        return is_local(request) or HASTY_RESPONSES_A_NETWORK.take(network)
+    WASTE_A_NETWORK.refund(network)
+    HASTY_RESPONSES_A_NETWORK.earn(network)
+    return True
 
 
 def _on_passages(request: HttpRequest, study: Study, volunteer: Volunteer) -> list[tuple[Limit, Hashable]]:

@@ -1,16 +1,33 @@
 """Drawing the marking page. A passage is drawn once, and then served from memory to everyone who gets it."""
 
 import json
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
+from annotate import names
 from annotate.models import Study
+from annotate.models.studies import StudyDeleted
 from annotate.volunteer import editor, memory, sql
 from annotate.volunteer.assignment import Excerpt
+from annotate.volunteer.cache import SizedCache
 from annotate.volunteer.lessons import LESSONS
+from annotate.volunteer.tickets import fingerprint
+
+
+class Drawing(NamedTuple):
+    """A passage's lines, and what its ticket says of them."""
+
+    lines: SafeString
+    speakers: int
+    """How many people speak in it."""
+    owned: int
+    fingerprint: str
+
+
+# Eight million characters hold about 250 passages of the usual length.
+DRAWINGS = SizedCache[Drawing](capacity=8_000_000, size_of=lambda drawing: len(drawing.lines))
 
 
 def asks_satellites(study: Study) -> bool:
@@ -33,20 +50,32 @@ def guide(study: Study) -> dict[str, Any]:
     }
 
 
-def draw(study: Study, excerpt: Excerpt) -> tuple[SafeString, int]:
-    """The passage's lines, and how many people speak in it."""
-    asked = study.real_speakers, asks_satellites(study), labels_on_offer(study)
-    return _draw(excerpt, *asked, (study.created_at, get_language()))
+def draw(study: Study, excerpt: Excerpt) -> Drawing:
+    return DRAWINGS.get((study.edition, excerpt, get_language()), lambda: _draw(study, excerpt))
 
 
-@lru_cache(maxsize=256)
-def _draw(
-    excerpt: Excerpt, names: bool, satellites: bool, labels: tuple[str, ...], also_keyed_on: object
-) -> tuple[SafeString, int]:
-    [stored] = sql.rows("SELECT speakers, texts FROM annotate_dialogue WHERE id = %s", excerpt.dialogue_id)
-    speakers, texts = map(json.loads, stored)
+def _draw(study: Study, excerpt: Excerpt) -> Drawing:
+    found = sql.rows("SELECT name, speakers, texts FROM annotate_dialogue WHERE id = %s", excerpt.dialogue_id)
+    if not found:
+        raise StudyDeleted
+    name, speakers, texts = found[0][0], json.loads(found[0][1]), json.loads(found[0][2])
     start, stop = excerpt.start, excerpt.stop
+    # Masking takes time, so only the lines that will be on the page are masked, and no others are passed on.
+    visible = editor.with_context(start, stop, len(texts))
+    shown = [""] * len(texts)
+    tags, shown[visible] = names.masked(study, speakers, texts[visible])
     lines = editor.render_lines(
-        speakers, texts, start, stop, names=names, satellites=satellites, labels=labels
+        tags,
+        shown,
+        start,
+        stop,
+        names=study.real_speakers,
+        satellites=asks_satellites(study),
+        labels=labels_on_offer(study),
     )
-    return lines, len(set(speakers[start:stop]))
+    return Drawing(
+        lines=lines,
+        speakers=len(set(speakers[start:stop])),
+        owned=editor.owned(stop, len(texts)),
+        fingerprint=fingerprint(study, name, texts[start:stop]),
+    )

@@ -13,7 +13,9 @@ from django.utils.translation import ngettext
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from annotate.models import Study
-from annotate.volunteer.identity import Visit, home, recognise
+from annotate.models.studies import StudyDeleted
+from annotate.volunteer.identity import Erased, Visit, home, recognise, secret_in_cookie, studies
+from annotate.volunteer.recovery import no_record
 from annotate.volunteer.stencils import stencil
 
 View = Callable[..., HttpResponse]
@@ -48,7 +50,7 @@ def see_other(path: str) -> HttpResponse:
 
 
 def methods(*allowed: str) -> Callable[[View], View]:
-    """Allow these methods, and turn a failure of the database into a page that says so."""
+    """Allow these methods, and turn a deletion or a failure of the database into a page that says so."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -57,6 +59,10 @@ def methods(*allowed: str) -> Callable[[View], View]:
                 return HttpResponseNotAllowed(allowed)
             try:
                 return view(request, **route)
+            except StudyDeleted:
+                return _study_gone()
+            except Erased as erased:
+                return _no_longer_known(erased.study_id)
             except DatabaseFailure as failure:
                 log_failure(failure)
                 text = _("The site cannot reach its storage just now. Everything that you submitted is safe.")
@@ -90,10 +96,25 @@ def for_volunteer(view: View) -> View:
     def recognised(request: HttpRequest, study_id: int, **route: Any) -> HttpResponse:
         if visit := recognise(request, study_id):
             return view(request, visit, **route)
-        text = _("Open the link that you were given to take part. This site needs cookies to be allowed.")
-        return notice(_("We don't know you yet"), text, status=403)
+        return _no_longer_known(study_id) if secret_in_cookie(request, study_id) else stranger()
 
     return recognised
+
+
+def stranger() -> HttpResponse:
+    text = _("Open the link that you were given to take part. This site needs cookies to be allowed.")
+    return notice(_("We don't know you yet"), text, status=403)
+
+
+def _no_longer_known(study_id: int) -> HttpResponse:
+    if not studies().filter(pk=study_id).exists():
+        return _study_gone()
+    return notice(_("We no longer know you"), no_record(), status=403)
+
+
+def _study_gone() -> HttpResponse:
+    text = _("It is no longer on this site, and neither are its marks. Thank you for your help.")
+    return notice(_("This study has been removed"), text, status=410)
 
 
 def log_failure(failure: Exception) -> None:
@@ -104,6 +125,14 @@ def log_failure(failure: Exception) -> None:
 def unknown_link() -> HttpResponse:
     text = _("It may be mistyped, replaced or not open yet. Ask whoever sent it for a new one.")
     return notice(_("This link does not work"), text, status=404)
+
+
+def void_link() -> tuple[str, str]:
+    """The heading and text for a volunteer whose link was replaced, or whose invitation was cancelled."""
+    return _("Your link no longer works"), _(
+        "The researchers have replaced or cancelled it. To go on, ask them for a new one. "
+        "What you submitted is still stored, and you can withdraw it under “Your badges”."
+    )
 
 
 def suspended(study: Study) -> tuple[str, str]:

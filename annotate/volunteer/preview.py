@@ -3,8 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
@@ -14,7 +16,7 @@ from annotate.volunteer import marking
 from annotate.volunteer.arrival import introduction
 from annotate.volunteer.assignment import Excerpt
 from annotate.volunteer.badges import BADGES
-from annotate.volunteer.identity import entry_of
+from annotate.volunteer.identity import entry_of, studies
 from annotate.volunteer.learning import practice_page, tutorial_page
 from annotate.volunteer.pages import methods, notice, page, see_other
 from annotate.volunteer.rewards import praise
@@ -34,9 +36,11 @@ def preview_path(study: Study) -> str:
 def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
     study = _study(token)
     if not study:
-        return notice(_("This preview has expired"), _("Start a new one from the study's page."), status=404)
+        text = _("Start a new one from the study's page.")
+        return notice(_("This preview has expired"), text, status=404, studies_page="/")
     home = f"/v/try/{token}/"
-    context: dict[str, Any] = {"demo": study.demo, "home": home, "preview": True}
+    study_page = reverse("overview", args=[study.slug], urlconf=settings.ROOT_URLCONF)
+    context: dict[str, Any] = {"demo": study.demo, "home": home, "preview": True, "study_page": study_page}
     if step == "tutorial":
         return tutorial_page(study, context)
     if step == "practice":
@@ -55,17 +59,16 @@ def _study(token: str) -> Study | None:
         study_id, entry = signing.loads(token, salt=_SALT, max_age=LIFETIME)
     except signing.BadSignature:
         return None
-    study = Study.objects.filter(pk=study_id).first()
+    study = studies().filter(pk=study_id).first()
     return study if study and entry_of(study.key) == entry else None
 
 
 def _marking_page(study: Study, context: dict[str, Any]) -> HttpResponse:
-    for dialogue in study.dialogues.order_by("pk").defer("speakers", "texts"):
-        for start, stop in plan(list(map(count_words, dialogue.texts)), study.passage_length):
-            if "".join(dialogue.texts[start:stop]).strip():
-                excerpt = Excerpt(0, dialogue.pk, start, stop, dialogue.length, dialogue.revision)
+    for pk, texts in study.dialogues.order_by("pk").values_list("pk", "texts").iterator(10):
+        for start, stop in plan(list(map(count_words, texts)), study.passage_length):
+            if "".join(texts[start:stop]).strip():
                 context |= {
-                    "lines": marking.draw(study, excerpt)[0],
+                    "lines": marking.draw(study, Excerpt(0, pk, start, stop)).lines,
                     "action": context["home"] + "work/",
                     "number": 1,
                 }

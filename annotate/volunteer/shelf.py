@@ -1,10 +1,11 @@
 """A volunteer's own pages: the thanks after a submit, the shelf, the private link and the ways out."""
 
 from django.conf import settings
+from django.core import signing
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext as _
 
 from annotate import withdrawal
+from annotate.models import Volunteer
 from annotate.volunteer import identity
 from annotate.volunteer.badges import BADGES, LOCKED_IMAGE, next_teaser
 from annotate.volunteer.identity import Visit, home
@@ -14,20 +15,23 @@ from annotate.volunteer.pages import (
     frame,
     methods,
     needs_token,
-    notice,
     page,
     see_other,
+    stranger,
     unknown_link,
 )
+from annotate.volunteer.receipts import Receipt
 from annotate.volunteer.rewards import praise, standing
-from annotate.volunteer.submitting import earned
+from annotate.volunteer.submitting import earned, earned_if_submitted
 
 
 @methods("GET")
 @for_volunteer
 def thanks(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
     volunteer = visit.volunteer
-    awards = earned(volunteer.pk)
+    awards = earned_if_submitted(volunteer.pk, passage_id)
+    if awards is None:
+        return see_other(f"{home(visit.study.pk)}passage/{passage_id}/")
     slug = next((slug for slug, source in awards.items() if source == passage_id), None)
     context = {
         **frame(visit),
@@ -65,7 +69,8 @@ def resume(request: HttpRequest, study_id: int, credential: str) -> HttpResponse
     if present and present.volunteer == visit.volunteer and present.admitted:
         visit = present
     if request.method == "POST":
-        return identity.remember(see_other(f"{home(study_id)}shelf/"), visit)
+        response = identity.remember(see_other(f"{home(study_id)}shelf/"), visit)
+        return identity.remember_invitations(response, present)
     replaced = present and present.volunteer != visit.volunteer
     return page("resume", {"demo": visit.study.demo, "replaced": replaced}, request=request)
 
@@ -75,27 +80,52 @@ def resume(request: HttpRequest, study_id: int, credential: str) -> HttpResponse
 @for_volunteer
 def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
     """For a shared computer: the browser forgets the volunteer, and the study keeps their work."""
+    study = visit.study
     if request.method != "POST":
-        return page("leave", {**frame(visit), "private_link": _private_link(request, visit)}, request=request)
-    if visit.came_by_current_link:
-        response = see_other(visit.study.volunteer_path)
-    else:
-        response = notice(_("Ready for someone new"), _("To take part, open the link that you were given."))
-    return identity.forget(response, visit.study.pk)
+        context = {
+            "private_link": _private_link(request, visit),
+            "invited": visit.volunteer.invitations.exists(),
+        }
+        return page("leave", {**frame(visit), **context}, request=request)
+    onward = study.volunteer_path if visit.came_by_current_link else Receipt.LEFT.address(study.pk)
+    response = identity.forget(see_other(onward), study.pk)
+    if "forget_invitation" in request.POST:
+        return identity.forget_invitations(response, visit)
+    return identity.remember_invitations(response, visit)
 
 
 @needs_token
 @methods("GET", "POST")
-@for_volunteer
-def withdraw(request: HttpRequest, visit: Visit) -> HttpResponse:
-    context = frame(visit)
+def withdraw(request: HttpRequest, study_id: int) -> HttpResponse:
+    """Asking again, as a double click does, finds nobody left to erase and reports the same success."""
     if request.method != "POST":
-        return page("withdraw", {**context, "done": visit.volunteer.passages_done}, request=request)
-    withdrawal.withdraw(visit.volunteer)
-    text = _(
-        "Your marks, your badges and any recruitment id have been erased. Thank you for giving it a try."
-    )
-    return identity.forget(notice(_("You have withdrawn"), text, erased=context["owner"]), visit.study.pk)
+        return _ask_to_withdraw(request, study_id=study_id)
+    remembered = identity.secret_in_cookie(request, study_id)
+    # The form names its volunteer, since by now the browser may have forgotten them or know someone else.
+    try:
+        secret = _withdrawal_signer(study_id).unsign(request.POST.get("volunteer", ""))
+    except signing.BadSignature:
+        secret = remembered
+    volunteer = Volunteer.objects.filter(study=study_id, secret=secret).first()
+    if not secret or (volunteer and secret != remembered):
+        return stranger()
+    if volunteer:
+        withdrawal.withdraw(volunteer)
+    response = see_other(Receipt.WITHDRAWN.address(study_id))
+    return identity.forget(response, study_id) if secret == remembered else response
+
+
+@for_volunteer
+def _ask_to_withdraw(request: HttpRequest, visit: Visit) -> HttpResponse:
+    context = {
+        "done": visit.volunteer.passages_done,
+        "signed_volunteer": _withdrawal_signer(visit.study.pk).sign(visit.volunteer.secret),
+    }
+    return page("withdraw", {**frame(visit), **context}, request=request)
+
+
+def _withdrawal_signer(study_id: int) -> signing.Signer:
+    return signing.Signer(salt=f"volunteer withdrawal {study_id}")
 
 
 def _private_link(request: HttpRequest, visit: Visit) -> str:

@@ -19,6 +19,11 @@ def change(sql: str, *parameters: Any) -> int:
         return int(cursor.rowcount)
 
 
+def locking(clause: str) -> str:
+    """A clause that locks rows on PostgreSQL. On SQLite a transaction has the whole database to itself."""
+    return clause if connection.vendor == "postgresql" else ""
+
+
 def aware(moment: datetime) -> datetime:
     """A time from `rows`, which SQLite gives without its zone."""
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -3,7 +3,7 @@
 from django.urls import path, re_path, register_converter
 from django.urls.converters import IntConverter
 
-from annotate.volunteer import arrival, learning, preview, shelf, work
+from annotate.volunteer import arrival, learning, preview, receipts, shelf, work
 
 
 class RowId(IntConverter):
@@ -24,7 +24,8 @@ urlpatterns = [
     path("v/<row:study_id>/resume/<str:credential>/", shelf.resume),
     path("v/<row:study_id>/leave/", shelf.leave),
     path("v/<row:study_id>/withdraw/", shelf.withdraw),
-    path("v/saved/", work.saved),
+    path("v/saved/", receipts.show),
+    path("v/goodbye/", receipts.show),
     path("v/try/<str:token>/", preview.preview),
     re_path(r"^v/try/(?P<token>[^/]+)/(?P<step>tutorial|practice|work|thanks)/\Z", preview.preview),
     path("v/<slug:key>/", arrival.arrive),

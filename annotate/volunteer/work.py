@@ -6,10 +6,11 @@ from functools import wraps
 
 from django.db import Error as DatabaseFailure
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
-from annotate.models import Study
+from annotate.models import Reservation, Study
 from annotate.volunteer import assignment, editor, identity, limits, marking, memory, submitting
 from annotate.volunteer.assignment import Excerpt, Shortage
 from annotate.volunteer.identity import Visit, home
@@ -25,7 +26,10 @@ from annotate.volunteer.pages import (
     see_other,
     slow_down,
     suspended,
+    void_link,
 )
+from annotate.volunteer.receipts import Receipt
+from annotate.volunteer.recovery import CannotKeep
 from annotate.volunteer.rewards import standing
 from annotate.volunteer.tickets import Ticket, read_ticket
 from segmentation.errors import Refusal
@@ -35,8 +39,7 @@ def shows_transcript(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, visit: Visit, **route: int) -> HttpResponse:
         if not visit.admitted:
-            text = _("Everything that you submitted is safe. To go on, ask the researchers for a new link.")
-            return _stop(visit, _("Your link has been replaced"), text, status=403, ended=True)
+            return _stop(visit, *void_link(), status=403, ended=True)
         if not visit.has_consented:
             return see_other(f"{home(visit.study.pk)}consent/")
         return view(request, visit, **route)
@@ -48,8 +51,8 @@ def shows_transcript(view: View) -> View:
 @shows_transcript
 def work(request: HttpRequest, visit: Visit) -> HttpResponse:
     study, volunteer = visit.study, visit.volunteer
-    if request.method == "HEAD" or "prefetch" in request.META.get("HTTP_SEC_PURPOSE", ""):
-        # Nobody is looking yet. A browser does not keep a prefetch that was answered like this.
+    if _nobody_is_looking(request):
+        # A browser does not keep a prefetch that was answered like this.
         return HttpResponse(status=204)
     holds = assignment.in_hand(volunteer)
     if holds and holds[0].live:
@@ -79,44 +82,64 @@ def passage(request: HttpRequest, study_id: int, passage_id: int) -> HttpRespons
 def skip(request: HttpRequest, study_id: int, passage_id: int) -> HttpResponse:
     if ticket := _ticket(request, study_id, passage_id):
         assignment.skip(ticket.pseudonym, passage_id, request.POST.get("reason", ""))
-    return see_other(f"{home(study_id)}work/")
+    return _go_on(request, f"{home(study_id)}work/")
 
 
 @shows_transcript
 def _reopen(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
-    """Finish a passage whose marks are still in the browser, after its place has gone to someone else."""
-    for hold in assignment.in_hand(visit.volunteer):
+    """A passage at its own address, so that its marks come back even after its place has gone to another."""
+    study, volunteer = visit.study, visit.volunteer
+    for hold in assignment.in_hand(volunteer):
         if hold.excerpt.passage_id == passage_id:
-            may_see = hold.live or visit.study.state == Study.State.OPEN
-            return _marking_page(visit, hold.excerpt) if may_see else _suspended(visit)
-    text = _("You have already submitted or skipped it.")
-    onward = f"{home(visit.study.pk)}work/"
-    return notice(_("That passage is behind you"), text, **frame(visit), finished=passage_id, onward=onward)
+            if not hold.live and study.state != Study.State.OPEN:
+                return _suspended(visit)
+            if not hold.live and not _nobody_is_looking(request):
+                assignment.take_up_again(study, volunteer, passage_id)
+            return _marking_page(visit, hold.excerpt)
+    context = {**frame(visit), "onward": f"{home(study.pk)}work/"}
+    reservation = volunteer.reservations.filter(passage=passage_id).first()
+    if not reservation:
+        text = _("This study has no record of giving it to you.")
+        return notice(_("That passage is not yours"), text, status=404, **context)
+    skipped = reservation.outcome == Reservation.Outcome.SKIPPED
+    text = _("You skipped it.") if skipped else _("You have already submitted it.")
+    return notice(_("That passage is behind you"), text, finished=passage_id, **context)
+
+
+def _nobody_is_looking(request: HttpRequest) -> bool:
+    return request.method == "HEAD" or "prefetch" in request.META.get("HTTP_SEC_PURPOSE", "")
 
 
 def _marking_page(visit: Visit, excerpt: Excerpt) -> HttpResponse:
-    study = visit.study
-    lines, speakers = marking.draw(study, excerpt)
+    study, volunteer = visit.study, visit.volunteer
+    drawing = marking.draw(study, excerpt)
     ticket = Ticket(
         study_id=study.pk,
-        pseudonym=visit.volunteer.pseudonym,
+        pseudonym=volunteer.pseudonym,
         passage_id=excerpt.passage_id,
         start=excerpt.start,
         stop=excerpt.stop,
-        owned=editor.owned(excerpt.stop, excerpt.dialogue_length),
-        speakers=speakers,
+        owned=drawing.owned,
+        speakers=drawing.speakers,
         wording_version=memory.wording(study).version,
         satellites=marking.asks_satellites(study),
         labels=list(marking.labels_on_offer(study)),
+        fingerprint=drawing.fingerprint,
+        issued=timezone.now().timestamp(),
+        secret=volunteer.secret,
+        recruitment_id=volunteer.recruitment_id,
     )
+    signed = ticket.sign()
     context = frame(visit)
     context |= {
-        "lines": lines,
-        "ticket": ticket.sign(),
+        "lines": drawing.lines,
+        "ticket": signed,
+        # Skipping needs no labels, and a large codebook's would be on the page once more.
+        "skip_ticket": ticket._replace(labels=[]).sign() if ticket.labels else signed,
         "action": f"{home(study.pk)}passage/{excerpt.passage_id}/",
         "skip_action": f"{home(study.pk)}passage/{excerpt.passage_id}/skip/",
         "draft": f"{context['owner']}:{excerpt.passage_id}",
-        "number": visit.volunteer.passages_done + 1,
+        "number": volunteer.passages_done + 1,
     }
     return busy_page("work", context, **marking.guide(study))
 
@@ -158,7 +181,7 @@ def _ticket(request: HttpRequest, study_id: int, passage_id: int) -> Ticket | No
 
 
 def _submit(request: HttpRequest, study_id: int, passage_id: int) -> HttpResponse:
-    by_script = request.META.get("HTTP_ACCEPT") == "application/json"
+    by_script = _by_script(request)
     fail: Callable[[str, int], HttpResponse] = _fail_json if by_script else _fail_page
     ticket = _ticket(request, study_id, passage_id)
     if not ticket:
@@ -172,11 +195,11 @@ def _submit(request: HttpRequest, study_id: int, passage_id: int) -> HttpRespons
             satellites=ticket.satellites,
             labels=ticket.labels,
         )
-        stored = submitting.submit(ticket, marks, _active_seconds(request))
+        submitted = submitting.submit(request, ticket, marks, _active_seconds(request))
     except Refusal as refusal:
         return fail(str(refusal), 400)
-    except submitting.Withdrawn:
-        return fail(_("You withdrew from this study, or it was deleted."), 410)
+    except CannotKeep as reason:
+        return fail(str(reason), 410)
     except DatabaseFailure as failure:
         log_failure(failure)
         if by_script:
@@ -184,18 +207,19 @@ def _submit(request: HttpRequest, study_id: int, passage_id: int) -> HttpRespons
         fields = [(name, value) for name, values in request.POST.lists() for value in values if value]
         return page("retry", {"fields": fields, "action": request.path}, status=503)
 
-    if stored:
-        limits.count_response(request, stored.study, ticket.stop - ticket.start, stored.elapsed)
-    onward = f"{home(study_id)}thanks/{passage_id}/"
-    if not identity.has_cookie(request, study_id):
-        onward = "/v/saved/"
-    return JsonResponse({"next": onward}) if by_script else see_other(onward)
+    if submitted.first_kept:
+        return _go_on(request, Receipt.FIRST_KEPT.address(study_id), notice=Receipt.FIRST_KEPT.words[1])
+    if identity.secret_in_cookie(request, study_id) != submitted.secret:
+        return _go_on(request, Receipt.SAVED.address(study_id))
+    return _go_on(request, f"{home(study_id)}thanks/{passage_id}/")
 
 
-@methods("GET")
-def saved(request: HttpRequest) -> HttpResponse:
-    """For a submit from a browser that has since forgotten its volunteer."""
-    return notice(_("Saved. Thank you!"), _("To do another passage, open your link again."))
+def _by_script(request: HttpRequest) -> bool:
+    return request.META.get("HTTP_ACCEPT") == "application/json"
+
+
+def _go_on(request: HttpRequest, address: str, **for_script: str) -> HttpResponse:
+    return JsonResponse({"next": address, **for_script}) if _by_script(request) else see_other(address)
 
 
 def _active_seconds(request: HttpRequest) -> float | None:

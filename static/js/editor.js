@@ -10,6 +10,13 @@
   if (!editor) return;
   const form = editor.closest("form");
   const gaps = [...editor.querySelectorAll(".gap")];
+  // A large codebook is on the page once, as suggestions for text boxes. Menus take the boxes' place.
+  const codebook = editor.querySelector("datalist");
+  for (const box of editor.querySelectorAll(".pick input")) {
+    const select = Object.assign(document.createElement("select"), { name: box.name.replace("typed", "label"), required: box.required });
+    select.setAttribute("aria-label", box.getAttribute("aria-label"));
+    box.replaceWith(select);
+  }
   const controls = [...editor.querySelectorAll(".gap, .role, .pick select")];
   const undoButton = editor.querySelector("[data-undo]");
   const clock = form.querySelector("input[name=seconds]");
@@ -28,16 +35,26 @@
   let seconds = 0;
   let visibleSince = document.hidden ? null : performance.now();
 
+  // Gives each segment's menu its labels, the first time that it is needed.
+  function fillMenus() {
+    for (const select of editor.querySelectorAll(":is(.lines > .line:first-child, .gap:checked + .line) select:empty")) {
+      const choices = [...codebook.options].map((option) => new Option(option.value, option.dataset.value));
+      select.append(new Option(codebook.dataset.prompt, ""), ...choices);
+    }
+  }
+
   function write(wanted) {
     const set = new Set(wanted);
-    for (const control of controls) {
-      if (isBox(control)) control.checked = set.has(idOf(control));
-      else control.selectedIndex = Math.max(0, [...control.options].findIndex((option) => set.has(`${control.name}:${option.value}`)));
+    for (const box of controls.filter(isBox)) box.checked = set.has(idOf(box));
+    fillMenus();
+    for (const select of controls.filter((control) => !isBox(control))) {
+      select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => set.has(`${select.name}:${option.value}`)));
     }
     refresh();
   }
 
   function refresh() {
+    fillMenus();
     marks = read();
     let segments = 1;
     for (const gap of gaps) {

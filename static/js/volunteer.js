@@ -3,9 +3,10 @@
 (() => {
   const DRAFT = "turnmark:draft:";
   const OUTBOX = "turnmark:outbox:";
+  const NEWS = "turnmark:news:";
   const KEEP_MS = 30 * 24 * 3600 * 1000;
   const PATIENCE_MS = 30_000;
-  const { owner, home, finished, erased } = document.querySelector("main").dataset;
+  const { owner, home, finished } = document.querySelector("main").dataset;
   const form = document.querySelector("#passage");
   const editor = form?.querySelector(".editor");
   const current = editor?.dataset.draft;
@@ -24,15 +25,20 @@
   const drop = (key) => attempt((store) => store.removeItem(key));
   const dropAll = (shelf, start) => names(shelf, start).forEach((name) => drop(shelf + name));
 
-  // Resolves to {next} when the response is stored, {error} when it never will be, and {later} otherwise.
+  const parcelOf = (from) => ({ action: from.action, body: String(new URLSearchParams(new FormData(from))) });
+  const post = ({ action, body }) =>
+    fetch(action, {
+      method: "POST",
+      body: new URLSearchParams(body),
+      headers: { Accept: "application/json" },
+      signal: AbortSignal.timeout?.(PATIENCE_MS),
+    });
+
+  // Resolves to {next} when the passage has a response, with a {notice} if that is an earlier one with
+  // other marks; to {error} when it never will have; and to {later} otherwise.
   async function send(name, parcel) {
     try {
-      const reply = await fetch(parcel.action, {
-        method: "POST",
-        body: new URLSearchParams(parcel.body),
-        headers: { Accept: "application/json" },
-        signal: AbortSignal.timeout?.(PATIENCE_MS),
-      });
+      const reply = await post(parcel);
       const answer = await reply.json();
       if (!(reply.ok ? answer.next : [400, 410].includes(reply.status))) return { later: answer.error ?? "" };
       drop(OUTBOX + name);
@@ -103,20 +109,32 @@
       }
     }
 
+    // The draft goes only once the site has confirmed the skip.
+    async function skip(event) {
+      event.preventDefault();
+      const failure = event.target.querySelector(".notice");
+      failure.hidden = true;
+      const answer = await post(parcelOf(event.target)).then((reply) => reply.json()).catch(() => ({}));
+      failure.hidden = !!answer.next;
+      if (!answer.next) return;
+      tell("done");
+      drop(DRAFT + current);
+      location.replace(answer.next);
+    }
+
     form.addEventListener("editor:changed", describe);
     describe();
     if (!current) return;
+    // At the passage's own address, a reload brings back this passage even after the hold has run out.
+    history.replaceState(null, "", form.action);
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       if (sending) return wake();
-      const parcel = { action: form.action, body: String(new URLSearchParams(new FormData(form))) };
+      const parcel = parcelOf(form);
       attempt((store) => store.setItem(OUTBOX + current, JSON.stringify(parcel)));
       submit(parcel);
     });
-    document.querySelector("#skip").addEventListener("submit", () => {
-      tell("done");
-      drop(DRAFT + current);
-    });
+    document.querySelector("#skip").addEventListener("submit", skip);
     if (get(OUTBOX + current)) submit(get(OUTBOX + current));
   }
 
@@ -133,17 +151,39 @@
     };
   }
 
+  // What became of marks that were sent in the background and not stored. It stays until it is dismissed.
+  function showNews() {
+    const banner = document.querySelector("#late-news");
+    const [name] = names(NEWS);
+    banner.hidden = !name;
+    if (!name) return;
+    banner.querySelector("span").textContent = get(NEWS + name);
+    banner.querySelector("button").onclick = () => {
+      drop(NEWS + name);
+      showNews();
+    };
+  }
+
+  async function sendInBackground(name) {
+    const { notice, error } = await deliver(name, get(OUTBOX + name));
+    if (notice || error) attempt((store) => store.setItem(NEWS + name, JSON.stringify(notice || error)));
+    showNews();
+  }
+
   for (const name of names(DRAFT)) if (get(DRAFT + name)?.at < Date.now() - KEEP_MS) drop(DRAFT + name);
   if (finished) drop(`${DRAFT}${owner}:${finished}`);
-  if (erased) [DRAFT, OUTBOX].forEach((shelf) => dropAll(shelf, `${erased}:`));
   if (form) runPassage();
   if (owner) offerLeftover();
-  // Whoever is at the keyboard now, these carry their own tickets and are never shown.
-  for (const name of names(OUTBOX)) if (name !== current) deliver(name, get(OUTBOX + name));
+  showNews();
+  // Whoever is at the keyboard now, these carry their own tickets, and their marks are never shown.
+  for (const name of names(OUTBOX)) if (name !== current) sendInBackground(name);
 
   for (const leaving of document.querySelectorAll("[data-forgets]")) {
     leaving.addEventListener("submit", () => dropAll(DRAFT, `${leaving.dataset.forgets}:`));
   }
+  document.querySelector("[data-erases]")?.addEventListener("submit", ({ target }) => {
+    for (const shelf of [DRAFT, OUTBOX, NEWS]) dropAll(shelf, `${target.dataset.erases}:`);
+  });
   for (const button of navigator.clipboard ? document.querySelectorAll("[data-copies]") : []) {
     button.hidden = false;
     button.addEventListener("click", async () => {

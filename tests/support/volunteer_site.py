@@ -38,17 +38,26 @@ json.dump(links, sys.stdout)
 class VolunteerSite(Site):
     def open_studies(self, **studies):
         """Serve a published study for each name, made from its fields as `make_study` takes them."""
-        built = subprocess.run(
-            [sys.executable, "-c", BUILD],
-            input=json.dumps(studies),
+        paths = json.loads(self._python(BUILD, json.dumps(studies)))
+        self.links = {slug: self.url + path for slug, path in paths.items()}
+        self.serve()
+
+    def change(self, statement):
+        """Run a statement on the site's models, and return what it prints."""
+        imports = "import turnmark.wsgi; from django.db.models import F; from annotate.models import *"
+        return self._python(f"{imports}; {statement}")
+
+    def _python(self, code, given=""):
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            input=given,
             env={**self.environment, "DJANGO_SETTINGS_MODULE": "turnmark.settings"},
             cwd=ROOT,
             capture_output=True,
             text=True,
         )
-        assert built.returncode == 0, built.stderr
-        self.links = {slug: self.url + path for slug, path in json.loads(built.stdout).items()}
-        self.serve()
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     def responses(self, study):
         lines = self.run("export", study).stdout.splitlines()

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import requests
+from django.db.models import F
 from django.test import Client
 from django.test.client import ClientHandler
 from django.utils import timezone
@@ -71,6 +72,12 @@ def reload_work(person, study):
 
 def let_reservations_run_out():
     Reservation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+def take_time(minutes):
+    """As if every passage had been shown that much earlier."""
+    earlier = timedelta(minutes=minutes)
+    Reservation.objects.update(shown_at=F("shown_at") - earlier, expires_at=F("expires_at") - earlier)
 
 
 def skip(person, reason=""):

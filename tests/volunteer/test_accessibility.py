@@ -52,7 +52,7 @@ def every_page(page, site, study):
     yield "welcome back"
     forward(page)
     gap(page, 12).check()
-    home = page.url.removesuffix("work/")
+    home = page.url.partition("passage/")[0]
     page.goto(f"{home}shelf/")
     yield "shelf, with unsent marks"
     page.goto(page.input_value("#private-link"))

@@ -9,8 +9,9 @@ from django.test.utils import CaptureQueriesContext
 
 from annotate.models import Reservation, Response, Study, Volunteer
 from annotate.recruiting import add_invitations, replace_link
-from annotate.studies import set_wording, suspend, update_study
+from annotate.studies import publish, set_wording, suspend, update_study
 from annotate.volunteer import preview
+from annotate.volunteer.identity import entry_of
 from annotate.volunteer.lessons import LESSONS
 from tests.support.builders import make_study
 from tests.support.volunteers import (
@@ -35,7 +36,7 @@ def steps(person):
 
 
 def writes(queries):
-    return [query["sql"] for query in queries if not query["sql"].lstrip().startswith("SELECT")]
+    return [query["sql"] for query in queries if not query["sql"].lstrip().startswith(("SELECT", "DECLARE"))]
 
 
 @pytest.mark.parametrize("unit", LESSONS)
@@ -56,6 +57,52 @@ def test_the_practice_can_be_switched_off():
 
 def test_the_first_page_says_how_long_a_passage_takes():
     assert "<b>4 minutes</b>" in visitor(open_study((50, 70)).volunteer_path).open().text
+
+
+@pytest.mark.parametrize("preview_only", [False, True])
+def test_the_minutes_hold_for_a_passage_of_long_turns(preview_only):
+    study = make_study(lengths=(40,))
+    study.dialogues.update(texts=["word " * 195] * 40)
+    if not preview_only:
+        publish(study)
+    person = visitor(preview.preview_path(study) if preview_only else study.volunteer_path)
+    promised = int(re.search(r"<b>(\d+) minutes</b>", person.open().text)[1])
+    words = (len(person.next_passage().gaps) + 1) * 195
+    assert words < 2000
+    assert abs(promised - words / 200) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("satellites", "rings", "spot_on"),
+    [
+        ("optional", "right", True),
+        ("optional", "wrong", False),
+        ("optional", "no", True),
+        ("required", "no", False),
+    ],
+)
+def test_the_practice_is_spot_on_only_if_the_rings_are_too(satellites, rings, spot_on):
+    lines = list(enumerate(LESSONS["exchange"].practice))
+    marks = [("boundary", index) for index, line in lines[1:] if line.opens]
+    if rings != "no":
+        marks += [("satellite", index) for index, line in lines if line.in_nucleus == (rings == "wrong")]
+    person = visitor(open_study(satellites=satellites).volunteer_path)
+    person.open(), person.follow(), person.follow()
+    text = person.follow(marks).text
+    assert ("Spot on!" in text, "rings differently" in text) == (spot_on, not spot_on)
+
+
+def test_every_form_that_succeeds_answers_with_a_redirect():
+    study = open_study(invitations_only=True)
+    person = visitor(f"/v/{add_invitations(study, 1)[0].key}/")
+    person.open()
+    while way := person.page.way:
+        if way.method == "post":
+            answer = person.django.post(way.url, dict(way.fields))
+            assert answer.status_code == 303, way.url
+        person.open(answer.url if way.method == "post" else way.url)
+    assert Response.objects.count() == 1
+    assert post_form(person, f"/v/{study.pk}/leave/").status_code == 303
 
 
 def test_the_practice_explains_each_hit_and_miss_and_stores_nothing():
@@ -237,7 +284,59 @@ class TestInvitations:
         computer.work()
         computer.open(f"/v/{second.key}/")
         assert computer.work() == 1
+        assert Volunteer.objects.count() == 2
+        for invitation in (first, second, first):
+            assert "Carry on here?" in computer.open(f"/v/{invitation.key}/").text
+            assert "Welcome back" in computer.follow().text
+            invitation.refresh_from_db()
+            assert invitation.volunteer.pseudonym in computer.page.text
+        post_form(computer, f"/v/{study.pk}/withdraw/")
+        assert Volunteer.objects.get() == second.volunteer
         assert refusal(computer.open).status_code == 403
+
+    @pytest.mark.parametrize("joined_under_0_1_0", [False, True])
+    @pytest.mark.parametrize("where", ["welcome", "leave"])
+    def test_not_you_does_not_lock_them_out(self, where, joined_under_0_1_0):
+        study = open_study((8, 8), invitations_only=True)
+        link = f"/v/{add_invitations(study, 1)[0].key}/"
+        guest = visitor(link)
+        guest.work(1)
+        if joined_under_0_1_0:
+            del guest.django.cookies[f"invitation-{entry_of(study.invitations.get().key)}"]
+        post_form(guest, link if where == "welcome" else f"/v/{study.pk}/leave/", not_me="1")
+        assert refusal(reload_work, guest, study).status_code == 403
+        assert refusal(visitor(link).open).status_code == 403
+        guest.open()
+        assert guest.work() == 1
+        assert Volunteer.objects.get().passages_done == 2
+
+    def test_on_leaving_the_invitation_can_be_forgotten_too(self):
+        study = open_study(invitations_only=True)
+        guest = visitor(f"/v/{add_invitations(study, 1)[0].key}/")
+        guest.work()
+        post_form(guest, f"/v/{study.pk}/leave/", forget_invitation="yes")
+        assert refusal(guest.open).status_code == 403
+
+    @pytest.mark.parametrize("forgotten", [False, True])
+    @pytest.mark.parametrize("invitations_only", [False, True])
+    def test_one_that_is_cut_off_shows_no_more_text_but_still_withdraws(self, invitations_only, forgotten):
+        study = open_study((8, 8), invitations_only=invitations_only)
+        guest = visitor(f"/v/{add_invitations(study, 1)[0].key}/")
+        guest.work(1)
+        in_hand = guest.next_passage().way.url
+        if forgotten:
+            post_form(guest, f"/v/{study.pk}/leave/")
+        study.invitations.all().delete()
+        if forgotten:
+            guest.open()
+            refusal(guest.follow)
+        for address in (guest.link, in_hand, f"/v/{study.pk}/work/"):
+            text = refusal(guest.open, address).text
+            assert "line 0" not in text
+            assert "replaced or cancelled it" in text
+            assert f'href="/v/{study.pk}/shelf/"' in text
+        post_form(guest, f"/v/{study.pk}/withdraw/")
+        assert not Response.objects.exists()
 
 
 class TestPreview:
@@ -247,6 +346,7 @@ class TestPreview:
             assert "dialogue 2 line 0" in person.next_passage().text
             assert person.work() == 1
         assert "First Cut" in person.page.text
+        assert 'href="/studies/talks/">Back to the study' in person.page.text
         assert writes(queries) == []
 
     def test_it_ends_with_time_or_with_the_link(self, monkeypatch):
@@ -278,13 +378,14 @@ def test_a_script_joins_over_https_with_the_token_alone(headers, token, status):
     assert Volunteer.objects.count() == (status == 303)
 
 
-def test_a_participant_with_two_browsers_counts_once():
+@pytest.mark.parametrize(("again", "told"), [(2, "Saved"), (3, "Your first marks were kept")])
+def test_a_participant_with_two_browsers_counts_once(again, told):
     study = open_study()
     phone, laptop, other = (visitor(f"{study.volunteer_path}?PROLIFIC_PID={name}") for name in "aab")
     for person in (phone, laptop, other):
         assert person.next_passage()
     phone.submit([2])
-    laptop.submit([3])
+    assert told in laptop.submit([again]).text
     other.submit([4])
     assert list(Response.objects.order_by("pk").values_list("boundaries", flat=True)) == [
         "0100000",

@@ -132,7 +132,21 @@ def test_a_lapsed_passage_that_was_taken_can_still_be_finished_from_its_own_addr
 def test_nobody_can_open_a_passage_that_they_were_not_given():
     study = open_study((8, 8))
     other = study.passages.get(rank=2)
-    assert "line 0" not in at_work(study).open(f"/v/{study.pk}/passage/{other.pk}/").text
+    answer = at_work(study).django.get(f"/v/{study.pk}/passage/{other.pk}/")
+    assert answer.status_code == 404
+    assert "line 0" not in answer.text
+    assert "submitted" not in answer.text.partition("<h1>")[2]
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_reopening_a_lapsed_passage_holds_it_again_if_its_place_is_free(taken):
+    study = open_study(responses=1)
+    person = at_work(study)
+    let_reservations_run_out()
+    if taken:
+        at_work(study)
+    assert person.open(person.page.way.url).is_passage
+    assert Reservation.objects.filter(expires_at__gt=timezone.now()).count() == 1
 
 
 def test_the_cap_counts_skipped_and_abandoned_passages():
@@ -216,7 +230,7 @@ def test_a_lesson_of_1075_utterances_done_by_many_hands_yields_one_consensus(cor
         for row in csv.DictReader(file):
             lessons[row["session_id"]].append((row["speaker"], row["content"]))
     [(speakers, texts)] = [zip(*rows, strict=True) for rows in lessons.values() if len(rows) == 1075]
-    study = make_study(lengths=())
+    study = make_study(lengths=(), real_speakers=True)
     lesson = Dialogue.objects.create(study=study, name="lesson", length=1075, speakers=speakers, texts=texts)
     publish(study, 1)
 

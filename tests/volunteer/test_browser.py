@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.volunteer_client import VolunteerClient
 from tests.support.volunteer_site import (
     DESKTOP,
     EVERYTHING,
@@ -18,6 +19,13 @@ SUBMIT = "#passage .finish button"
 ARABIC = ["هل نلتقي يوم الجمعة؟", "نعم، في Cafe Nero.", "ok", "שלום, מה שלומך היום?"]
 JAPANESE = ["金曜日に会いましょうか。それとも来週の月曜日のほうが都合がいいでしょうか。" * 2, "はい。"] * 2
 PLAIN = ["phone", "desktop", "drafts", "offline", "outbox", "lost-reply", "shared", "unstored"]
+PLAIN += ["reading", "skipping", "tapping", "late", "controls"]
+LONG_LABEL = "Asks another student to explain the reasoning behind what they have just said"
+MANY_LABELS = {
+    "ask_labels": True,
+    "satellites": "optional",
+    "codebook": [[LONG_LABEL, ""], *([f"Move {number}", ""] for number in range(199))],
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +37,10 @@ def site(tmp_path_factory):
             **{slug: {"lengths": [12, 12], "practice": slug in PLAIN[:2]} for slug in PLAIN},
             keyboard={"lengths": [12], **EVERYTHING},
             plain={"lengths": [12], **EVERYTHING},
+            back={"lengths": [12]},
+            lapsed={"lengths": [70, 70], "practice": False, "responses": 1},
+            invited={"lengths": [12], "practice": False, "invitations_only": True},
+            labels={"lengths": [17], "passage_length": 10, "practice": False, **MANY_LABELS},
             long={"lengths": [200], "practice": False},
             rtl={"lengths": [4], "practice": False, "lines": {"texts": ARABIC}},
             cjk={"lengths": [4], "practice": False, "lines": {"texts": JAPANESE}},
@@ -175,7 +187,7 @@ def test_a_submit_that_failed_is_sent_from_any_later_page(site, new_page):
     gap(page, 6).check()
     page.click(SUBMIT)
     expect(page.locator("#trouble")).to_contain_text("The disk is full.")
-    shelf = page.url.replace("work", "shelf")
+    shelf = page.url.partition("passage/")[0] + "shelf/"
     closed, page = page, page.context.new_page()
     closed.close()
     page.goto(shelf)
@@ -252,3 +264,150 @@ def test_right_to_left_and_cjk_transcripts_read_correctly(site, new_page):
     assert page.get_attribute("#u0", "lang") == "ja"
     assert page.locator("#u0").bounding_box()["height"] >= 3 * 24
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_reading_time_before_the_first_mark_survives_a_reload(site, new_page):
+    page = new_page()
+    start_work(page, site.links["reading"])
+    page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => now() + 80_000 }"
+    )
+    page.reload()
+    gap(page, 4).check()
+    assert float(page.input_value("[name=seconds]")) >= 80
+
+
+def test_a_reload_after_the_hold_has_run_out_brings_back_the_same_marks(site, new_page):
+    page = new_page()
+    start_work(page, site.links["lapsed"])
+    first = page.inner_text("#u0")
+    gap(page, 60).check()
+    site.change("Reservation.objects.update(expires_at=F('shown_at'))")
+    assert VolunteerClient(site.links["lapsed"]).work(1) == 1
+    page.reload()
+    assert (page.inner_text("#u0"), ticked(page)) == (first, [60])
+
+    # By the way forward they get another passage, and the way back stays in view.
+    page.goto(page.url.partition("passage/")[0] + "work/")
+    assert page.inner_text("#u0") != first
+    gap(page, 60).scroll_into_view_if_needed()
+    expect(page.locator("#leftover")).to_be_in_viewport()
+
+
+def test_skipping_while_offline_keeps_the_marks(site, new_page):
+    page = new_page()
+    start_work(page, site.links["skipping"])
+    gap(page, 4).check()
+    page.click("text=Skip this passage")
+    page.context.set_offline(True)
+    page.click("#skip button")
+    expect(page.locator("#skip .notice")).to_be_visible()
+    page.context.set_offline(False)
+    page.reload()
+    assert ticked(page) == [4]
+    page.click("text=Skip this passage")
+    with page.expect_navigation():
+        page.click("#skip button")
+    assert stored(page) == "{}"
+
+
+def test_marks_sent_in_the_background_say_when_earlier_ones_were_kept(site, new_page):
+    page = new_page()
+    start_work(page, site.links["late"])
+    address, ticket = page.url, page.input_value("#passage [name=ticket]")
+    page.route("**/passage/*/", lambda route: route.abort())
+    gap(page, 6).check()
+    page.click(SUBMIT)
+    page.wait_for_selector("#trouble")
+    closed, page = page, page.context.new_page()
+    closed.close()
+    assert page.request.post(address, form={"ticket": ticket, "boundary": "3"}).ok
+    page.goto(address.partition("passage/")[0] + "shelf/")
+    expect(page.locator("#late-news")).to_contain_text("the later ones were not stored")
+    page.reload()
+    page.click("#late-news button")
+    assert (stored(page), segments(site, "late")) == ("{}", [[3, 9]])
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_the_second_tap_of_a_double_tap_does_not_cut_the_new_passage(site, new_page, scripts):
+    page = new_page(**PHONE, reduced_motion="reduce", java_script_enabled=scripts)
+    start_work(page, site.links["tapping"])
+    box = gap(page, 5).bounding_box()
+    forward(page)
+    # The browser's animations stand still, so the tap comes in the page's first instant on any machine.
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Animation.enable")
+    devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    forward(page)
+    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    assert ticked(page) == []
+    devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
+    gap(page, 5).tap()
+    assert ticked(page) == [5]
+
+
+def test_back_from_the_first_passage_shows_the_feedback_again(site, new_page):
+    page = new_page()
+    start_work(page, site.links["back"])
+    assert page.go_back().request.method == "GET"
+    assert "You found 0 of the 2 cuts" in page.inner_text("main")
+
+
+def test_two_invited_people_can_share_a_browser(site, new_page):
+    keys = site.change("print(*(Study.objects.get(slug='invited').invitations.create().key for _ in 'ab'))")
+    first, second = (f"{site.url}/v/{key}/" for key in keys.split())
+    page = new_page()
+    start_work(page, first)
+    gap(page, 4).check()
+    start_work(page, second)
+    assert ticked(page) == []
+    start_work(page, first)
+    assert ticked(page) == [4]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_200_labels_can_be_chosen_and_read_on_a_phone(site, new_page, scripts):
+    page = new_page(**PHONE, reduced_motion="reduce", java_script_enabled=scripts)
+    start_work(page, site.links["labels"])
+    gap(page, 4).tap()
+    first, second = page.locator(".pick > :visible").all()
+    assert second.bounding_box()["height"] >= 44
+    if scripts:
+        first.select_option(label=LONG_LABEL), second.select_option(label="Move 150")
+        page.reload()
+        assert page.locator("select option").count() == 2 * 202
+        assert first.bounding_box()["height"] > second.bounding_box()["height"]
+        assert first.evaluate("menu => menu.scrollWidth <= menu.clientWidth")
+    else:
+        first.fill(LONG_LABEL), second.fill("move 150 ")
+    assert page.locator(".lines > .line").last.inner_text().endswith("gets its ring and its label there.")
+    with page.expect_navigation():
+        page.tap(SUBMIT)
+    assert site.responses("labels")[-1]["labels"][:8] == [LONG_LABEL] * 4 + ["Move 150"] * 4
+
+
+def test_a_page_can_drop_the_draft_or_keep_it_over_new_starting_marks(site, new_page):
+    def serve(keeps):
+        def edited(route):
+            text = route.fetch().text().replace('value="2" class="gap"', 'value="2" class="gap" checked')
+            text = text.replace('id="passage"', 'id="passage" data-keeps-draft' if keeps else 'id="passage"')
+            route.fulfill(
+                content_type="text/html", body=text.replace("<a href", "<a data-discards-draft href")
+            )
+
+        page.route("**/passage/*/", edited, times=1)
+        page.reload()
+
+    page = new_page()
+    start_work(page, site.links["controls"])
+    gap(page, 4).check()
+    serve(keeps=True)
+    assert ticked(page) == [4]
+    page.click("text=Your badges")
+    page.wait_for_url("**/shelf/")
+    assert stored(page) == "{}"
+    page.go_back()
+    gap(page, 4).check()
+    serve(keeps=False)
+    assert ticked(page) == [2]

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotate.volunteer import memory
+from annotate.volunteer import marking, memory
 from tests.support.volunteers import at_work, open_study, visitor
 
 
@@ -52,6 +52,21 @@ def test_the_database_does_no_more_for_a_large_study(finished):
     large = open_study([18_001], slug="large", passage_length=10)
     large.passages.filter(rank__lte=finished).update(counted=3)
     assert steps(large) < 1.1 * steps(open_study([37], passage_length=10))
+
+
+@pytest.mark.django_db
+def test_200_labels_are_on_the_page_once():
+    codebook = [[f"Talk move number {number}", "What it means."] for number in range(200)]
+    page = at_work(open_study((70,), ask_labels=True, codebook=codebook)).page
+    assert page.text.count("<option") == 201
+    assert len(page.text) < 100_000
+
+
+@pytest.mark.django_db
+def test_drawn_passages_take_bounded_memory(monkeypatch):
+    monkeypatch.setattr(marking.DRAWINGS, "capacity", 60_000)
+    assert visitor(open_study([70] * 6).volunteer_path).work() == 6
+    assert 0 < marking.DRAWINGS.size <= 60_000
 
 
 def test_volunteers_pages_load_no_heavy_library():

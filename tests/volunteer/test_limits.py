@@ -3,15 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-from django.db.models import F
-from django.utils import timezone
 
 from annotate import throttle
-from annotate.models import Reservation, Response, Volunteer
+from annotate.exclusions import take_in
+from annotate.models import Response, Volunteer
 from annotate.throttle import Limit
 from annotate.volunteer import limits
-from annotate.volunteer.assignment import HOLD
-from tests.support.volunteers import at_work, open_study, refusal, skip, visitor
+from tests.support.volunteers import at_work, open_study, refusal, skip, take_time, visitor
 
 
 @pytest.fixture(autouse=True)
@@ -95,10 +93,76 @@ class TestAScript:
         for person in people * 5:
             if person.page.is_passage:
                 if unhurried:
-                    Reservation.objects.filter(expires_at__gt=timezone.now() + HOLD / 2).update(
-                        expires_at=F("expires_at") - HOLD / 2
-                    )
+                    take_time(3)
                 person.submit([])
             with suppress(requests.HTTPError):
                 person.next_passage()
         assert Response.objects.count() == stored
+
+
+@pytest.mark.django_db
+class TestHastyResponses:
+    NETWORK = "192.0.2.1"
+
+    def tally(self, study):
+        """Responses that count, by their own flag and by the passages' counts, and those set aside."""
+        places = sum(study.passages.values_list("counted", flat=True))
+        return study.responses.counted().count(), places, study.responses.filter(set_aside=True).count()
+
+    def test_past_the_first_30_they_are_kept_but_take_no_place(self):
+        study = open_study([70] * 35, responses=1)
+        script = visitor(study.volunteer_path, self.NETWORK)
+        while script.next_passage():
+            # The time that a client reports decides nothing.
+            script.follow([("seconds", "300")])
+        assert self.tally(study) == (30, 30, 5)
+        assert visitor(study.volunteer_path, "192.0.2.2").work(3) == 3
+        assert take_in(study) == 5
+        assert self.tally(study) == (38, 38, 0)
+
+    def test_each_response_at_a_human_pace_counts_and_allows_one_more(self, settings, clock):
+        settings.TURNMARK_RATE_SCALE = 0.1
+        study = open_study([70] * 9, responses=1)
+        person = visitor(study.volunteer_path, self.NETWORK)
+        for pace in ["fast"] * 5 + ["human", "fast", "fast"]:
+            person.next_passage()
+            take_time(5 if pace == "human" else 0)
+            person.submit([])
+            clock.now += 3600
+        set_aside = list(study.responses.order_by("pk").values_list("set_aside", flat=True))
+        assert set_aside == [False, False, False, True, True, False, False, True]
+
+    def test_a_repeat_uses_up_nothing(self, settings):
+        settings.TURNMARK_RATE_SCALE = 0.1
+        study = open_study([70] * 3, responses=1)
+        person = at_work(study, address=self.NETWORK)
+        form = person.page
+        for _ in range(4):
+            person.page = form
+            person.submit([])
+        person.work()
+        assert self.tally(study) == (3, 3, 0)
+
+    @pytest.mark.parametrize(
+        ("address", "headers", "set_aside"),
+        [
+            ("127.0.0.1", {}, 0),
+            ("::1", {}, 0),
+            ("127.0.0.1", {"HTTP_X_FORWARDED_FOR": "127.0.0.1"}, 2),
+            ("127.0.0.1", {"HTTP_X_REAL_IP": NETWORK}, 2),
+        ],
+    )
+    def test_only_a_direct_loopback_client_is_exempt(self, settings, address, headers, set_aside):
+        settings.TURNMARK_RATE_SCALE = 0.1
+        study = open_study([70] * 5, responses=1)
+        script = visitor(study.volunteer_path, address)
+        script.django.defaults |= headers
+        assert script.work() == 5
+        assert self.tally(study)[2] == set_aside
+
+    def test_a_secure_request_has_passed_a_proxy(self, rf):
+        assert not throttle.is_local(rf.get("/", secure=True))
+
+    def test_long_turns_take_longer_to_read(self):
+        assert not limits.is_hasty(3, utterances=4, words=40)
+        assert limits.is_hasty(3, utterances=4, words=1400)

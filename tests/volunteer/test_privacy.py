@@ -6,7 +6,7 @@ from django.apps import apps
 from annotate.erasure import redact
 from annotate.recruiting import replace_link
 from annotate.studies import publish, set_wording, update_study
-from annotate.volunteer.editor import alias
+from annotate.volunteer.preview import preview_path
 from tests.support.builders import add_cut, add_response, make_study
 from tests.support.volunteers import at_work, open_study, refusal, reload_work, visitor
 
@@ -73,8 +73,27 @@ def test_speakers_keep_their_alias_from_passage_to_passage_and_nothing_else_show
     assert "Quentin" in reload_work(person, study).text
 
 
-def test_aliases_do_not_run_out():
-    assert [alias(position) for position in (0, 25, 26, 701, 702)] == ["A", "Z", "AA", "ZZ", "AAA"]
+def test_no_name_reaches_a_volunteer_or_the_preview_and_roles_stay():
+    study = make_study(lengths=(40,), passage_length=10)
+    study.dialogues.update(
+        speakers=["Teacher", "Zoe Okafor", "Quentin", "Teacher"] * 10,
+        texts=["Zoe, what next?", "Ask Quentin or Bartholomew.", "I agree with Okafor.", "Good."] * 10,
+    )
+    publish(study)
+    person = visitor(study.volunteer_path)
+    pages = [visitor(preview_path(study)).next_passage().text]
+    while person.next_passage():
+        pages.append(person.page.text)
+        person.submit([])
+    assert len(pages) == 5
+    for page in pages:
+        assert not re.search("Zoe|Okafor|Quentin", page)
+        assert all(
+            part in page for part in ("<bdi>Teacher</bdi>", "[A], what next?", "Ask [B] or Bartholomew.")
+        )
+
+    update_study(study, extra_names=["Bartholomew"])
+    assert "Bartholomew" not in at_work(study).page.text
 
 
 def test_a_redaction_shows_at_once():

@@ -86,7 +86,7 @@ def test_withdrawing_erases_the_volunteer_and_reopens_their_places():
     person.next_passage()
     link, revision = private_link(person, study), study.revision
     assert person.django.post(f"/v/{study.pk}/withdraw/").status_code == 403
-    assert "You have withdrawn" in post_form(person, f"/v/{study.pk}/withdraw/").text
+    assert "You have withdrawn" in person.open(post_form(person, f"/v/{study.pk}/withdraw/").url).text
 
     assert list(Volunteer.objects.values_list("recruitment_id", flat=True)) == [""]
     assert [model.objects.count() for model in (Response, Reservation, Award)] == [3, 3, 3]
@@ -94,3 +94,44 @@ def test_withdrawing_erases_the_volunteer_and_reopens_their_places():
     assert study.revision > revision
     assert refusal(visitor(link).open).status_code == 404
     assert visitor(study.volunteer_path).work() == 3
+
+
+def withdrawal_form(person, study):
+    page = person.open(f"/v/{study.pk}/withdraw/")
+    return page.url, dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page.text))
+
+
+@pytest.mark.parametrize("first_reply_arrived", [False, True])
+def test_a_double_click_on_withdrawing_shows_success(first_reply_arrived):
+    study = open_study()
+    person = at_work(study)
+    address, fields = withdrawal_form(person, study)
+    cookie = person.django.cookies[f"volunteer{study.pk}"].value
+    person.django.post(address, fields)
+    if not first_reply_arrived:
+        person.django.cookies[f"volunteer{study.pk}"] = cookie
+    assert "You have withdrawn" in person.django.post(address, fields, follow=True).text
+    assert (study.volunteers.count(), study.withdrawals.count()) == (0, 1)
+
+
+def test_a_withdrawal_page_left_open_does_not_erase_the_next_person():
+    study = open_study()
+    computer = at_work(study)
+    address, fields = withdrawal_form(computer, study)
+    post_form(computer, f"/v/{study.pk}/leave/")
+    computer.open()
+    computer.work()
+    assert computer.django.post(address, fields).status_code == 403
+    assert study.volunteers.count() == 2
+
+
+def test_no_address_claims_what_did_not_happen():
+    study = open_study()
+    person = at_work(study)
+    in_hand = person.page.way.url.replace("passage", "thanks")
+    assert person.open(in_hand).is_passage
+    unknown = person.django.get(f"/v/{study.pk}/thanks/99999/", follow=True)
+    assert unknown.status_code == 404
+    typed = [person.django.get(path) for path in ("/v/saved/", "/v/goodbye/", "/v/saved/?receipt=saved")]
+    for answer in (unknown, *typed):
+        assert not re.search("Saved|withdrawn", answer.text)

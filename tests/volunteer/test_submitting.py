@@ -85,9 +85,43 @@ def test_a_repeated_submit_succeeds_and_stores_nothing():
     form = person.page
     first = person.submit([2])
     person.page = form
-    assert person.submit([5]).text == first.text
+    assert person.submit([2]).text == first.text
     assert Response.objects.get().boundaries == "0100000"
     assert (Passage.objects.get().counted, Award.objects.count()) == (1, 1)
+
+
+@pytest.mark.parametrize("script", [False, True])
+@pytest.mark.parametrize("other", [{"boundary": 5}, {"satellite": 1}, {"label0": "="}])
+def test_a_second_submit_with_other_marks_says_that_the_first_was_kept(other, script):
+    person = at_work(open_study((8, 8), satellites="optional", ask_labels=True, codebook=CODEBOOK))
+    way = person.page.way
+
+    def submit(marks):
+        headers = {"Accept": "application/json"} if script else {}
+        answer = person.django.post(way.url, {**dict(way.fields), **marks}, headers=headers)
+        return person.open(answer.json()["next"] if script else answer.url).text
+
+    first = {"boundary": 2, "satellite": 3, "label0": "=Ask"}
+    assert "Saved" in submit(first)
+    assert "Saved" in submit(first)
+    told = submit(first | other)
+    assert "Your first marks were kept" in told
+    assert "Saved" not in told
+    stored = Response.objects.values_list("boundaries", "satellites", "labels").get()
+    assert stored == ("0100000", "00010000", ["Ask"] * 2 + [None] * 6)
+    assert person.follow().is_passage
+
+
+def test_marks_sent_after_the_browser_passed_to_someone_else_are_saved_for_their_maker():
+    study = open_study()
+    computer = at_work(study)
+    form = computer.page
+    post_form(computer, f"/v/{study.pk}/leave/")
+    computer.open()
+    computer.next_passage()
+    computer.page = form
+    assert "Saved. Thank you!" in computer.submit([2]).text
+    assert Response.objects.get().volunteer == study.volunteers.earliest("pk")
 
 
 def test_no_boundary_is_a_response():
@@ -118,7 +152,8 @@ def test_a_stale_tab_cannot_undo_a_withdrawal():
     form = person.page
     post_form(person, f"/v/{study.pk}/withdraw/")
     person.page = form
-    assert refusal(person.submit, [2]).status_code == 410
+    reply = refusal(person.submit, [2])
+    assert (reply.status_code, "You withdrew" in reply.text) == (410, True)
     assert not Response.objects.exists()
 
 
