@@ -22,6 +22,7 @@ from segmentation.formats.values import (
     as_whole,
     check_storable,
     check_utterance,
+    fold,
 )
 from segmentation.records import CROWD, UNITS, UNLABELLED, Dialogue, Origin, Response
 
@@ -90,9 +91,9 @@ def _read_aggregator(entry: dict[str, Any]) -> str | None:
     if (stated := entry.get("aggregator")) is None:
         used = entry[CROWD].get("aggregator") if isinstance(entry.get(CROWD), dict) else None
         return used if used in names else None
-    if stated not in names:
+    if (name := fold(str(stated))) not in names:
         raise Fault(f"the aggregator must be one of {', '.join(names)}, not {quoted(stated)}.")
-    return str(stated)
+    return name
 
 
 def _segmentation_or_crowd(name: object) -> str:

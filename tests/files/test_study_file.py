@@ -99,7 +99,7 @@ def test_the_codebook_and_a_models_settings_are_written_once(add):
 
 def test_later_lines_alone_still_say_whose_work_each_segmentation_is(add):
     origins = {"segmentations": {"gpt": MODEL, "expert": {"kind": "expert", "saw": ["gpt"]}}}
-    add([voted(origins=origins, aggregator="majority"), voted("d2")], slug="first")
+    add([voted(origins=origins, aggregator=" Majority"), voted("d2")], slug="first")
     add(exported("first")[1:], slug="part")
     stored = Study.objects.get(slug="part").segmentations.values_list("name", "kind", "details")
     assert sorted(stored) == [("expert", "expert", {"saw": ["gpt"]}), ("gpt", "model", {"method": "llm"})]

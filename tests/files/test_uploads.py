@@ -1,6 +1,7 @@
 """What the page and the API say of an upload: its codebook, its faults, and where it went."""
 
 import os
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -72,7 +73,8 @@ def test_replacing_it_is_a_choice_whose_preview_shows_what_goes(client, owner, l
 
 
 def test_a_preview_from_before_the_codebook_changed_is_shown_again(client, study, owner):
-    digest = client.get(preview := send(client, CODEBOOK)).context["codebook_digest"]
+    page = client.get(preview := send(client, CODEBOOK)).text
+    (digest,) = re.findall(r'name="codebook" value="(\w+)"', page)
     update_study(study, codebook=[*HELD, ["Newer", "By a colleague."]])
     again = client.post(preview, {"codebook": digest})
     assert (again.status_code, len(codebook())) == (400, 4)

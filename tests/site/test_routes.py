@@ -26,7 +26,9 @@ __all__ = ["plain_figures", "provider"]
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PART = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 SECRET_PARTS = ("key", "token", "credential")
-WRITE = re.compile(r'\s*(INSERT INTO|UPDATE|DELETE FROM) (?!"django_session"|"annotate_exposure")', re.IGNORECASE)
+WRITE = re.compile(
+    r'\s*(INSERT INTO|UPDATE|DELETE FROM) (?!"django_session"|"annotate_exposure")', re.IGNORECASE
+)
 
 
 class Walk:

@@ -32,10 +32,10 @@ ENCODINGS = {
 
 
 ADVICE: dict[Choice | None, str] = {
-    "text": "The column can be chosen below, under “Text column”.",
+    "text": "You can pick it below, under “Text column”.",
     "role": "Pick it below, as the speaker column or as the dialogue id column.",
     "labels": "To leave a column out, untick it below, under “Label columns”.",
-    "encoding": "The encoding can be chosen below.",
+    "encoding": "You can pick it below.",
 }
 
 

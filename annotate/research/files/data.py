@@ -90,7 +90,7 @@ def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpRes
         status=400 if refusal else 200,
         refusal=preview.refusal or refusal,
         advice=corrections.advice(preview.refusal),
-        codebook_digest=_codebook_digest(study),
+        codebook_digest=preview.reading.codebook and _codebook_digest(study),
         report=preview.report,
         offers_removal=choices.replace_codebook or bool(change and not change.removes and change.absent),
         samples=list(corrections.samples(preview.reading)),
