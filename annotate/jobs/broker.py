@@ -2,23 +2,51 @@
 
 import logging
 import secrets
+import ssl
 import threading
 from collections.abc import Callable
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from celery import Celery
 from celery.bootsteps import CLOSE
 from celery.worker import WorkController
 from kombu.exceptions import OperationalError
+from redis.exceptions import AuthenticationError
 
 MEMORY = "memory://"
 
 logger = logging.getLogger(__name__)
 
 
+def _verifying(url: str) -> str:
+    """Celery accepts any certificate for rediss://, unless the address itself asks for checks."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(parts.query))
+    return urlunsplit(parts._replace(query=urlencode(options)))
+
+
+def _trouble(error: BaseException) -> str:
+    """Why Redis took no message. The libraries wrap the first exception in others, which say less."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, AuthenticationError):
+            return "Redis refused the user name or password. Correct them in REDIS_URL and start again."
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"Redis's certificate is not trusted ({cause.verify_message}). "
+                "If it is from an authority of your own, add ?ssl_ca_certs=FILE to REDIS_URL and start again."
+            )
+        cause = cause.__cause__ or cause.__context__
+    return "Redis cannot be reached. Jobs will go on when it returns."
+
+
 def celery_app(url: str, queue: str, handle: Callable[[int], None]) -> Celery:
     # Celery's Django fix-ups would load every page's modules, to run the system checks.
     app = Celery("turnmark", backend="disabled", fixups=[], set_as_current=False)
     timeouts = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
+    url = _verifying(url)
     app.conf.update(
         broker_read_url=url,
         broker_write_url=url,
@@ -55,18 +83,18 @@ class Queue:
         self._app.set_default()
         self._wanted = consumers
         self._consumers: dict[threading.Thread, WorkController] = {}
-        self._reachable = True
+        self._trouble = ""
 
     def publish(self, job_id: int) -> bool:
         try:
             self._app.tasks["turnmark.job"].apply_async([job_id])
-        except OperationalError:
-            if self._reachable:
-                logger.warning("Redis cannot be reached. Jobs will go on when it returns.")
-            self._reachable = False
+        except OperationalError as error:
+            if (trouble := _trouble(error)) != self._trouble:
+                logger.warning(trouble)
+            self._trouble = trouble
         else:
-            self._reachable = True
-        return self._reachable
+            self._trouble = ""
+        return not self._trouble
 
     def keep_consuming(self) -> None:
         self._consumers = {thread: each for thread, each in self._consumers.items() if thread.is_alive()}

@@ -14,9 +14,10 @@ from tests.support.site import wait_until
 
 
 class Redis:
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self.program = shutil.which("redis-server") or missing("redis-server is not on PATH")
         self.folder = folder
+        self.options = options
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
@@ -24,7 +25,7 @@ class Redis:
     def start(self):
         """It keeps nothing on disk, so it comes back empty."""
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--dir", self.folder]
-        self.process = subprocess.Popen([self.program, *options], stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen([self.program, *options, *self.options], stdout=subprocess.DEVNULL)
 
         def listens():
             assert self.process.poll() is None
