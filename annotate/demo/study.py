@@ -1,14 +1,15 @@
 """Adding the demo study to a site."""
 
+from itertools import chain, count
+
 from django.db import transaction
 
 from annotate.demo.corpus import RESPONSES_WANTED, SEED, demo_corpus
 from annotate.importing import store_corpus
 from annotate.jobs.plans import Order
 from annotate.jobs.runs import start_runs
-from annotate.models import Study
+from annotate.models import Site, Study
 from annotate.studies import create_study, publish
-from segmentation.errors import Refusal
 
 SLUG = "demo"
 DESCRIPTION = (
@@ -20,17 +21,18 @@ BASELINES = ("no-boundaries", "random", "last-in-turn", "trigger")
 
 
 @transaction.atomic
-def ensure_demo() -> Study:
-    """The demo study, made and published if it is not there. One that is there is left as it is."""
-    if study := Study.objects.filter(slug=SLUG).first():
-        if not study.demo:
-            raise Refusal(
-                f"A real study has the short name {SLUG!r}, so the demo cannot be added. "
-                "Run `turnmark serve` without --demo."
-            )
+def ensure_demo() -> Study | None:
+    """The demo study, made and published the first time. `None` once someone has deleted it."""
+    site, _ = Site.objects.select_for_update().get_or_create(pk=1)
+    Site.objects.update(demo_added=True)
+    # A study imported from a file of simulated responses is marked as a demo too.
+    demos = Study.objects.filter(demo=True, slug__regex=rf"^{SLUG}(-[0-9]+)?$")
+    study = demos.exclude(state=Study.State.DELETING).order_by("pk").first()
+    if study or site.demo_added:
         return study
+    slugs = chain([SLUG], (f"{SLUG}-{number}" for number in count(2)))
     study = create_study(
-        SLUG,
+        next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists()),
         title="Everyday conversations",
         description=DESCRIPTION,
         demo=True,

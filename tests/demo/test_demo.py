@@ -4,6 +4,7 @@ import pytest
 from annotate.comparison import compare_study
 from annotate.demo import ensure_demo
 from annotate.demo.corpus import demo_corpus
+from annotate.erasure import delete_study
 from annotate.importing import store_corpus
 from annotate.models import Dialogue, Response, Study, Volunteer
 from annotate.passages import wanting
@@ -77,12 +78,18 @@ def test_a_second_call_leaves_the_demo_as_its_owner_left_it():
     assert (Response.objects.count(), again.runs.count(), again.key, again.revision) == before
 
 
-def test_a_real_study_named_demo_is_left_alone():
-    create_study("demo")
-    with pytest.raises(Refusal, match="A real study has the short name 'demo'"):
-        ensure_demo()
-    assert not Study.objects.get().demo
-    assert not Dialogue.objects.exists()
+def test_the_demo_takes_another_name_beside_a_real_study_named_demo():
+    real = create_study("demo")
+    assert ensure_demo().slug == "demo-2"
+    assert ensure_demo().slug == "demo-2"
+    real.refresh_from_db()
+    assert (real.demo, real.dialogues.count(), Study.objects.count()) == (False, 0, 2)
+
+
+def test_a_deleted_demo_stays_deleted():
+    delete_study(ensure_demo())
+    assert ensure_demo() is None
+    assert not Study.objects.exists()
 
 
 def test_the_simulated_crowd_cannot_enter_a_real_study():

@@ -9,7 +9,7 @@ from annotate.accounts import first_administrator, password_link
 from annotate.management.base import TurnmarkCommand
 from annotate.models import Site
 from annotate.serving import embedded_worker, free_address, serve_pages
-from annotate.site import holding_site, public_url
+from annotate.site import public_url
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -20,7 +20,9 @@ class Command(TurnmarkCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
         parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: 8000)")
-        parser.add_argument("--demo", action="store_true", help="add the demo study if it is not there")
+        parser.add_argument(
+            "--demo", action="store_true", help="add the demo study, unless it was added before"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], options["port"]
@@ -33,14 +35,13 @@ class Command(TurnmarkCommand):
         if options["demo"]:
             from annotate.demo import ensure_demo
 
-            self.stdout.write(
-                f"Try the demo study as a volunteer: {public_url(ensure_demo().volunteer_path)}"
-            )
+            if demo := ensure_demo():
+                self.stdout.write(f"Try the demo study as a volunteer: {public_url(demo.volunteer_path)}")
         administrator = first_administrator()
         if not administrator.has_usable_password():
             self.stdout.write(f"Set the password of {administrator}, once: {password_link(administrator)}")
         self.stdout.flush()
         connections.close_all()
 
-        with holding_site(alone=False), nullcontext() if settings.REDIS_URL else embedded_worker():
+        with nullcontext() if settings.REDIS_URL else embedded_worker():
             serve_pages(address, port)
