@@ -2,14 +2,20 @@
 
 import logging
 from collections.abc import Callable
+from http import HTTPStatus
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_htmx.http import HttpResponseClientRefresh
 
+from annotate.problems import is_api, problem
 from segmentation.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -18,6 +24,19 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 MAX_FORM_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 1024 * 2**20
+
+# Keys of `request.META` by which `annotate.gateway` passes on a request without its body. With the first,
+# it asks whether to receive the body. The second holds the status for a body that could not be received.
+BODY_AWAITED = "turnmark.body_awaited"
+BODY_FAULT = "turnmark.body_fault"
+BODY_FAULTS = {
+    HTTPStatus.REQUEST_TIMEOUT: gettext_lazy(
+        "What you sent took too long to arrive, so it was not saved. Check your connection and send it again."
+    ),
+    HTTPStatus.SERVICE_UNAVAILABLE: gettext_lazy(
+        "The site has no room for what you sent just now, so it was not saved. Send it again soon."
+    ),
+}
 
 ROUTES = {
     "v": "annotate.volunteer.urls",
@@ -63,17 +82,48 @@ def size_limits(get_response: Handler) -> Handler:
     """Refuse a large body before any of it is read. Only a researcher's upload may be larger than a form."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        if status := request.META.get(BODY_FAULT):
+            return problem(request, str(BODY_FAULTS[status]), status)
         declared = request.META.get("CONTENT_LENGTH") or ""
         size = int(declared) if declared.isdecimal() else 0
         if size > MAX_FORM_BYTES:
-            # The API checks its token before it reads the body.
-            uploading = request.content_type == "multipart/form-data" and (
-                request.path_info.startswith("/api/") or request.user.is_authenticated
-            )
+            has_files = request.content_type == "multipart/form-data"
+            uploading = has_files and _from_a_researcher(request)
+            if has_files and not uploading and is_api(request):
+                refusal = problem(request, "An upload needs a valid token: Authorization: Bearer TOKEN.", 401)
+                refusal["WWW-Authenticate"] = "Bearer"
+                return refusal
             limit = MAX_UPLOAD_BYTES if uploading else MAX_FORM_BYTES
             if size > limit:
                 return problem(request, _("That is larger than the limit of %d MB.") % (limit // 2**20), 413)
+        if request.META.get(BODY_AWAITED):
+            return HttpResponse(status=HTTPStatus.CONTINUE)
         return get_response(request)
+
+    return middleware
+
+
+def _from_a_researcher(request: HttpRequest) -> bool:
+    # This module is imported before Django has loaded the models.
+    from annotate.accounts import user_for_token
+
+    token = request.headers.get("Authorization", "").rpartition(" ")[2]
+    return request.user.is_authenticated or (is_api(request) and user_for_token(token) is not None)
+
+
+def whole_page_redirects(get_response: Handler) -> Handler:
+    """When a session ends, htmx would follow the redirect and put the sign-in page inside a card.
+
+    The browser reloads the page that it is on instead, which leads to signing in and then back to that page.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.headers.get("HX-Request") == "true" and response.status_code == HTTPStatus.FOUND:
+            sign_in = reverse(settings.LOGIN_URL, urlconf=ROUTES["sign-in"])
+            if urlsplit(response["Location"]).path == sign_in:
+                return HttpResponseClientRefresh()
+        return response
 
     return middleware
 
@@ -84,12 +134,21 @@ class ProblemPages(MiddlewareMixin):
             return problem(request, str(exception), 400)
         if isinstance(exception, OperationalError):
             logger.error("The database failed: %s", str(exception).partition("\n")[0])
-            cause = _("The site cannot reach or write to its database, so nothing was saved. Try again soon.")
+            # The connection may have been lost just after a commit, so we cannot say that nothing was saved.
+            cause = _(
+                "The site cannot reach or write to its database. Try again soon. "
+                "If you were changing something, check first whether the change was made."
+            )
             return problem(request, cause, 503)
         return None
 
-
-def problem(request: HttpRequest, cause: str, status: int) -> HttpResponse:
-    if request.path_info.startswith("/api/"):
-        return JsonResponse({"detail": cause}, status=status)
-    return HttpResponse(render_to_string("refused.html", {"cause": cause}), status=status)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Django renders its 500 page without the request, so without links, and its 405 page is blank."""
+        if is_api(request):
+            return response
+        if response.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:
+            response.content = render_to_string("500.html", request=request)
+        elif response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            cause = _("This address cannot be opened that way. Use the button or link on its page.")
+            response.content = problem(request, cause, response.status_code).content
+        return response

@@ -1,6 +1,7 @@
 """The processes behind `serve`: the web server, and the worker of a site on one machine."""
 
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -9,13 +10,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from django.conf import settings
+from django.utils.module_loading import import_string
 from granian import Granian
-from granian.constants import Interfaces
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.mp import WorkerProcess
 
 from segmentation.errors import Refusal
 
+MOST_OPEN_FILES = 10_240
+"""macOS allows no more."""
+OTHER_OPEN_FILES = 240
 WORKER_DELAY_SECONDS = 0.5
 GRACE_SECONDS = 2
 """How long a request or a job may go on once the site is told to stop. Whatever is cut off is repeated."""
@@ -38,12 +45,15 @@ def serve_pages(address: str, port: int) -> None:
         # Granian has no setting for this. A spawned process loads Django again, which doubles start-up.
         WorkerProcess._spawn_method = "fork"
     server = Granian(
-        "turnmark.wsgi:application",
+        "turnmark.rsgi.application",
         address=address,
         port=port,
-        interface=Interfaces.WSGI,
-        blocking_threads=4,
-        backpressure=1024,
+        interface=Interfaces.RSGI,
+        # Only for HTTP/1 does Granian limit the time that a client may take over its headers.
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=round(settings.TURNMARK_CLIENT_SECONDS * 1000)),
+        websockets=False,
+        backpressure=_most_connections(),
         respawn_failed_workers=True,
         workers_kill_timeout=GRACE_SECONDS,
         log_level=LogLevels.error,
@@ -51,7 +61,17 @@ def serve_pages(address: str, port: int) -> None:
     # Granian would reload on a hang-up. A closed terminal should stop the site, except under nohup.
     ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     vars(server)["signal_handler_reload"] = signal.SIG_IGN if ignored else server.signal_handler_interrupt
-    server.serve()
+    # Granian's own loader would put the working folder on Python's path.
+    server.serve(target_loader=import_string)
+
+
+def _most_connections() -> int:
+    """Let the process open as many files as it may. A connection needs two: its socket and its body."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return (wanted - OTHER_OPEN_FILES) // 2
 
 
 @contextmanager
@@ -61,9 +81,11 @@ def embedded_worker() -> Iterator[None]:
 
     def keep_running() -> None:
         command = [sys.executable, "-m", "turnmark", "worker", "--parent", str(os.getpid())]
+        # The worker must run this same code, even from a checkout that is not the installed one.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         # The pause lets the web server fork, and serve its first page, with nothing else going on.
         while not stopping.wait(WORKER_DELAY_SECONDS):
-            with subprocess.Popen(command) as worker:
+            with subprocess.Popen(command, env=environment) as worker:
                 with suppress(ProcessLookupError):
                     os.setpriority(os.PRIO_PROCESS, worker.pid, 19)
                 while not stopping.wait(GRACE_SECONDS) and worker.poll() is None:

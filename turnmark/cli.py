@@ -28,10 +28,15 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         sys.stdout.write(USAGE)
         return
+    if sys.platform == "win32":
+        sys.exit("Turnmark runs on Linux and macOS. On Windows, install it in WSL or use Docker Compose.")
+    # Python would put the working folder on the path of the processes that we start, and a file there
+    # named like a module, such as metrics.py, would be run in its place.
+    os.environ["PYTHONSAFEPATH"] = "1"
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ["DJANGO_SETTINGS_MODULE"] = "turnmark.settings"
-    # The data folder holds transcripts and the signing key.
+    # The data folder holds transcripts.
     os.umask(0o077)
 
     from django.core.exceptions import ImproperlyConfigured

@@ -9,4 +9,5 @@ urlpatterns = [
     path("", include("annotate.research.urls")),
 ]
 
-handler500 = "rest_framework.exceptions.server_error"
+handler400 = "annotate.problems.bad_request"
+handler500 = "annotate.problems.server_error"

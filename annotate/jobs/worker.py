@@ -14,7 +14,7 @@ from django.db import Error, connections
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from annotate.jobs.leases import LEASE_SECONDS, Lease, claim, expiry, requeue_expired
+from annotate.jobs.leases import LEASE_SECONDS, Lease, LeaseLost, claim, expiry, requeue_expired
 from annotate.jobs.tasks import carry_out
 from annotate.models import Job, Run
 from segmentation.errors import Refusal
@@ -106,6 +106,11 @@ class Worker:
                 self._held.add(lease)
                 try:
                     carry_out(lease)
+                except Error:
+                    raise
+                except Exception as error:
+                    logger.exception("A job failed, and so did recording its failure.")
+                    _abandon(lease, error)
                 finally:
                     self._held.discard(lease)
             if not self._stopped.is_set():
@@ -120,6 +125,19 @@ class Worker:
                 if self._runs:
                     Run.objects.filter(pk__in=self._runs).update(attended_until=expiry())
         connections.close_all()
+
+
+def _abandon(lease: Lease, error: Exception) -> None:
+    """End a run by plain updates, for when the code that ends runs cannot even be imported.
+
+    Otherwise its job would be taken again for ever, and the run would stay active.
+    """
+    cause = f"The worker is broken ({type(error).__name__}). Its log says where. Mend that and try again."
+    if lease.job.run_id is None:
+        return
+    with suppress(LeaseLost), lease.commit():
+        Run.objects.filter(pk=lease.job.run_id).update(state=Run.State.FAILED, cause=cause, started_at=None)
+        Job.objects.filter(run=lease.job.run_id).delete()
 
 
 @contextmanager

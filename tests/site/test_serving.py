@@ -1,4 +1,6 @@
 import signal
+import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -40,3 +42,39 @@ def test_the_embedded_worker_has_low_priority_and_is_replaced_when_it_dies(site)
     wait_until(lambda: first.nice() == 19)
     first.kill()
     wait_until(lambda: [each for each in workers(server) if each != first])
+
+
+@pytest.mark.parametrize("started_as", ["turnmark", "python -m turnmark"])
+def test_no_file_in_the_working_folder_is_run_as_a_module(site, tmp_path, started_as):
+    if started_as == "turnmark":
+        site.program = [Path(sys.executable).with_name("turnmark")]
+    for name in ("metrics", "numpy", "whitenoise"):
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    (tmp_path / "chat.txt").write_text("A: shall we meet\nB: fine\nA: and where\nB: here\n")
+    site.run("import_corpus", "talks", "chat.txt")
+    site.serve()
+    site.run("segment", "talks", "--method", "trigger", "--detach")
+    wait_until(
+        lambda: site.sql("SELECT state FROM annotate_run") == [("done",)] or (tmp_path / "ran").exists()
+    )
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_run_fails_and_does_not_stay_active_when_the_worker_cannot_import_its_code(site, tmp_path):
+    (tmp_path / "chat.txt").write_text("A: shall we meet\nB: fine\nA: and where\nB: here\n")
+    site.run("import_corpus", "talks", "chat.txt")
+    site.run("segment", "talks", "--method", "trigger", "--detach")
+    broken = "import sys; sys.modules['annotate.jobs.outcomes'] = None; import turnmark.__main__"
+    site.program = [sys.executable, "-c", broken]
+    site.start("worker")
+    [(cause,)] = wait_until(lambda: site.sql("SELECT cause FROM annotate_run WHERE state = 'failed'"))
+    assert "The worker is broken (ModuleNotFoundError)" in cause
+    assert site.sql("SELECT count(*) FROM annotate_job") == [(0,)]
+
+
+def test_windows_gets_a_plain_message(site):
+    windows = (
+        "import sys, turnmark.cli; sys.platform = 'win32'; sys.modules['fcntl'] = None; turnmark.cli.main()"
+    )
+    site.program = [sys.executable, "-c", windows]
+    assert site.run("serve", check=False).stderr.startswith("Turnmark runs on Linux and macOS.")

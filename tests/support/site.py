@@ -3,11 +3,13 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import psycopg
 import requests
 
 from benchmarks.servers import free_port
@@ -76,6 +78,21 @@ class Site:
 
     def publish(self, study, responses=3):
         return self.run("publish", study, "--responses", responses).stdout.splitlines()[-1]
+
+    def sql(self, statement):
+        """Run a statement straight on the site's database, and return its rows."""
+        url = self.environment.get("DATABASE_URL") or f"sqlite:///{self.home}/turnmark.db"
+        on_sqlite = url.startswith("sqlite")
+        database = sqlite3.connect(url.removeprefix("sqlite:///")) if on_sqlite else psycopg.connect(url)
+        with closing(database):
+            cursor = database.execute(statement)
+            rows = cursor.fetchall() if cursor.description else []
+            database.commit()
+            return rows
+
+    def signing_key(self):
+        [(key,)] = self.sql("SELECT signing_key FROM annotate_site")
+        return key
 
     def sign_in(self, page):
         """Set the administrator's password by the link that `serve` printed, which also signs in."""

@@ -1,0 +1,71 @@
+"""What a request gets when it cannot be done: a page with a way onward, or JSON with `detail` in the API."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.views import defaults
+
+
+class Link(NamedTuple):
+    address: str
+    text: str
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def problem(request: HttpRequest, cause: str, status: int) -> HttpResponse:
+    if is_api(request):
+        return JsonResponse({"detail": cause}, status=status)
+    return HttpResponse(render_to_string("refused.html", {"cause": cause}, request), status=status)
+
+
+def template_context(request: HttpRequest) -> dict[str, Callable[[], list[Link]]]:
+    """A context processor, since Django renders most problem pages itself. Only they call the function."""
+    return {"ways_onward": partial(ways_onward, request)}
+
+
+def ways_onward(request: HttpRequest) -> list[Link]:
+    links = {_previous_page(request): _("Go back")}
+    if study := re.match(r"/v/[0-9]+/", request.path_info):
+        links.setdefault(f"{study[0]}work/", _("Carry on with the study"))
+    elif not request.path_info.startswith("/v/"):
+        links.setdefault("/", _("See your studies"))
+    failed = request.get_full_path() if request.method == "GET" else ""
+    return [Link(address, text) for address, text in links.items() if address not in ("", failed)]
+
+
+def _previous_page(request: HttpRequest) -> str:
+    """The address on this site that the request came from, or "" if there is none."""
+    try:
+        referrer = urlsplit(request.headers.get("Referer", ""))
+    except ValueError:
+        return ""
+    ours = referrer.netloc == request.headers.get("Host")
+    # Browsers take an address that starts with two slashes, either way round, for another site's.
+    if not ours or not referrer.path.startswith("/") or referrer.path.startswith(("//", "/\\")):
+        return ""
+    return f"{referrer.path}?{referrer.query}".removesuffix("?")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not is_api(request):
+        return defaults.bad_request(request, exception)
+    return problem(request, "The request is malformed, or its Host header is not this site's address.", 400)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not is_api(request):
+        return defaults.server_error(request)
+    cause = (
+        "Something broke on the server, and its log says where. "
+        "If the request was to change something, check whether it did before you repeat it."
+    )
+    return problem(request, cause, 500)
