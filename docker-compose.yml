@@ -10,7 +10,9 @@ x-turnmark: &turnmark
       required: false
   environment:
     TURNMARK_URL: ${TURNMARK_URL:?set it to the site's public address}
-    DATABASE_URL: postgres://turnmark:${POSTGRES_PASSWORD:?set it to a long run of letters and digits}@postgres/turnmark
+    DATABASE_URL: postgres://turnmark@postgres/turnmark
+    # Apart from the address, in which characters such as / and # would have a meaning.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random password}
     REDIS_URL: redis://redis:6379/0
     # The proxy on the host arrives from the gateway of the network below.
     TURNMARK_PROXIES: 172.29.71.1
@@ -48,7 +50,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: turnmark
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to a long run of letters and digits}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to a long random password}
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:

@@ -1,15 +1,15 @@
-"""The whole site in one file: a zip of its signing key and of its rows as a SQLite database.
+"""The whole site in one file: a zip of its rows, the signing key among them, as a SQLite database.
 
 The rows are SQLite whatever the site runs on. So a backup moves a site between databases, and a later
 release opens it by running its migrations on that copy.
 """
 
+import fcntl
 import json
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,13 +22,19 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.utils import timezone
 
+from annotate.leftovers import empty_log, note_erased_text
 from annotate.models import Study, User
-from annotate.site import holding_site, prepare_database, version
+from annotate.revocations import Revocations
+from annotate.signing_key import KEY_FILE, store_key, use_stored_key
+from annotate.site import version
 from annotate.snapshot import consistent
+from annotate.upgrades import copy_sqlite, migrate
 from segmentation.errors import Refusal
 
-FORMAT = 1
-MANIFEST, DATABASE, KEY = "turnmark-backup.json", "turnmark.db", "signing-key"
+FORMAT = 2
+"""In format 1 the signing key was a file of its own in the zip."""
+MANIFEST, DATABASE = "turnmark-backup.json", "turnmark.db"
+WORKING_PREFIX = ".turnmark-"
 ARCHIVE = "archive"
 # What zipfile raises for a wrong byte, depending on where it falls.
 DAMAGE = (BadZipFile, DamagedStream, EOFError, KeyError, RuntimeError, ValueError)
@@ -48,19 +54,16 @@ def back_up(target: Path) -> None:
         raise Refusal(
             f"The site in {settings.TURNMARK_HOME} is empty, so the backup {target} was left alone."
         )
-    with TemporaryDirectory(dir=target.parent, prefix=".turnmark-") as folder:
+    with _working_folder(target.parent) as folder:
         database, draft = Path(folder, DATABASE), Path(folder, "backup.zip")
         if connection.vendor == "sqlite":
-            connection.ensure_connection()
-            with closing(sqlite3.connect(database)) as copy:
-                connection.connection.backup(copy)
+            copy_sqlite(database)
         else:
             with _attached(database), consistent():
                 _copy_rows(DEFAULT_DB_ALIAS, ARCHIVE)
         manifest = {"format": FORMAT, "turnmark": version(), "made": timezone.now().isoformat()}
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(MANIFEST, json.dumps(manifest))
-            archive.writestr(KEY, settings.SECRET_KEY)
             archive.write(database, DATABASE)
         with draft.open("rb") as written:
             # Or a power cut could take the new backup along with the one that it replaces.
@@ -68,22 +71,32 @@ def back_up(target: Path) -> None:
         draft.replace(target)
 
 
-def restore(source: Path, *, replace: bool) -> None:
+def restore(source: Path, *, replace: bool) -> list[str]:
+    """Call it while holding the site alone. Returns what the operator should know about the result."""
     if not _is_backup(source):
         raise Refusal(f"{source} is missing, cut short or not a Turnmark backup.")
-    with holding_site(alone=True), TemporaryDirectory(dir=settings.TURNMARK_HOME) as folder:
+    with _working_folder(settings.TURNMARK_HOME) as folder:
         if _in_use() and not replace:
             raise Refusal("This site already holds studies or accounts. Pass --replace to overwrite them.")
         try:
             with ZipFile(source) as archive:
-                if json.loads(archive.read(MANIFEST))["format"] > FORMAT:
+                format = json.loads(archive.read(MANIFEST))["format"]
+                if format > FORMAT:
                     raise Refusal(f"{source} was made by a newer Turnmark. Upgrade to restore it.")
-                archive.extractall(folder, [DATABASE, KEY])
+                separate_key = archive.read(KEY_FILE).decode().strip() if format == 1 else ""
+                archive.extract(DATABASE, folder)
         except DAMAGE:
             raise Refusal(f"{source} is damaged. Nothing was changed.") from None
         with _attached(Path(folder, DATABASE)):
-            _copy_rows(ARCHIVE, DEFAULT_DB_ALIAS)
-        Path(folder, KEY).replace(settings.TURNMARK_KEY_FILE)
+            if separate_key:
+                store_key(separate_key, ARCHIVE)
+            with transaction.atomic():
+                revocations = Revocations()
+                _copy_rows(ARCHIVE, DEFAULT_DB_ALIAS)
+                # Still under the replaced site's key, with which its record of withdrawals was made.
+                notes = revocations.repeat()
+                note_erased_text()
+        use_stored_key()
         if connection.vendor == "postgresql":
             # Without statistics, the first queries are planned as for empty tables.
             with connection.cursor() as cursor:
@@ -91,6 +104,25 @@ def restore(source: Path, *, replace: bool) -> None:
         # These hold text of the site that was replaced.
         for leftovers in (settings.TURNMARK_CACHE, settings.TURNMARK_HOME / "uploads"):
             shutil.rmtree(leftovers, ignore_errors=True)
+        empty_log()
+    return notes
+
+
+@contextmanager
+def _working_folder(parent: Path) -> Iterator[str]:
+    """A private folder for a copy of the database. Any that a killed command left in `parent` is removed."""
+    for database in parent.glob(f"{WORKING_PREFIX}*/{DATABASE}"):
+        with suppress(OSError), (database.parent / "lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(database.parent)
+    with (
+        TemporaryDirectory(dir=parent, prefix=WORKING_PREFIX) as folder,
+        Path(folder, "lock").open("a") as lock,
+    ):
+        # Some network drives have no locks. There, no other command can take one and remove the folder.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
 
 
 def _is_backup(path: Path) -> bool:
@@ -114,7 +146,7 @@ def _attached(database: Path) -> Iterator[None]:
     described = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": database}}
     connections.settings[ARCHIVE] = connections.configure_settings(described)[DEFAULT_DB_ALIAS]
     try:
-        prepare_database(ARCHIVE)
+        migrate(ARCHIVE)
         yield
     finally:
         connections[ARCHIVE].close()

@@ -1,20 +1,18 @@
-"""The site as a whole: its version, its address and the readiness of its database."""
+"""The site as a whole: its version, its address and the lock that keeps a restore apart from other work."""
 
-import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 
-from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.migrations.recorder import MigrationRecorder
 
+from annotate.database_locks import Held, database_lock
 from annotate.models import Site
+from annotate.upgrades import prepare_database
 from segmentation.errors import Refusal
+
+__all__ = ["holding_site", "prepare_database", "public_url", "version"]
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
@@ -32,26 +30,15 @@ def public_url(path: str) -> str:
 
 @contextmanager
 def holding_site(*, alone: bool) -> Iterator[None]:
-    """Servers share the data folder with each other, but not with a restore, which changes the key."""
-    with (settings.TURNMARK_HOME / "site.lock").open("w") as lock:
+    """Servers, workers and commands share the database with each other, but not with a restore."""
+    with ExitStack() as stack:
         try:
-            fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal("The site is being served or restored. Stop that first.") from None
+            stack.enter_context(database_lock("site", shared=not alone))
+        except Held:
+            raise Refusal(
+                "The site is being served, or a worker or a command is using its database, perhaps on "
+                "another machine. Stop that first."
+                if alone
+                else "The site is being restored from a backup. Try again when that has finished."
+            ) from None
         yield
-
-
-def prepare_database(alias: str = DEFAULT_DB_ALIAS) -> None:
-    """Bring the database up to this release. Django's own check costs more than most commands' work."""
-    shipped = {
-        (app.label, path.stem)
-        for app in apps.get_app_configs()
-        for path in Path(app.path).glob("migrations/0*.py")
-    }
-    with (settings.TURNMARK_HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        applied = set(MigrationRecorder(connections[alias]).applied_migrations())
-        if any(app == "annotate" for app, _ in applied - shipped):
-            raise Refusal("This data was last opened by a newer Turnmark. Upgrade to open it.")
-        if shipped - applied:
-            call_command("migrate", database=alias, verbosity=0, interactive=False, skip_checks=True)

@@ -1,6 +1,7 @@
 """Every setting comes from the environment; docs/deployment.md lists the variables."""
 
 import math
+import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from turnmark.home import data_folder, signing_key
+from turnmark.home import data_folder
 
 env = environ.Env()
+
+_ESCAPING = "In a password, write / as %2F, ? as %3F, # as %23, [ as %5B, ] as %5D and % as %25."
 
 
 def _positive(name: str, default: float) -> float:
@@ -21,20 +24,42 @@ def _positive(name: str, default: float) -> float:
     raise ImproperlyConfigured(f"{name} must be a number above 0.")
 
 
+def _database(url: str) -> dict[str, Any]:
+    if not url:
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": TURNMARK_HOME / "turnmark.db"}
+    if url.startswith("sqlite://") or _is_address(url, "postgres", "postgresql"):
+        with suppress(ValueError):
+            return dict(env.db_url_config(url))
+    raise ImproperlyConfigured(f"DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME. {_ESCAPING}")
+
+
+def _is_address(url: str, *schemes: str) -> bool:
+    """A / ? or # in a password ends the host early, which leaves the @ that follows it in the wrong part."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    misplaced = "@" not in parts.netloc and "@" in parts.path + parts.fragment + parts.query.partition("=")[0]
+    return parts.scheme in schemes and not misplaced
+
+
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
 ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 
 TURNMARK_HOME = data_folder()
 TURNMARK_CACHE = TURNMARK_HOME / "cache"
-TURNMARK_KEY_FILE = TURNMARK_HOME / "signing-key"
 TURNMARK_URL = env.str("TURNMARK_URL", "").rstrip("/")
 TURNMARK_RATE_SCALE = _positive("TURNMARK_RATE_SCALE", 1)
 TURNMARK_LEASE_SECONDS = _positive("TURNMARK_LEASE_SECONDS", 20)
+TURNMARK_CLIENT_SECONDS = _positive("TURNMARK_CLIENT_SECONDS", 60)
 TURNMARK_PROXIES = env.str("TURNMARK_PROXIES", "127.0.0.1,::1")
 REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL.startswith(("redis:", "rediss:")) and not _is_address(REDIS_URL, "redis", "rediss"):
+    raise ImproperlyConfigured(f"REDIS_URL must look like redis://:PASSWORD@HOST:6379/0. {_ESCAPING}")
 
-SECRET_KEY = signing_key(TURNMARK_KEY_FILE)
+# The site's key is in its database. `annotate.signing_key` puts it here when the database is opened.
+SECRET_KEY = secrets.token_urlsafe(48)
 DEBUG = False
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
@@ -47,20 +72,15 @@ if TURNMARK_URL:
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TURNMARK_URL.startswith("https:")
 if SECURE_SSL_REDIRECT:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # These two checks ask for HSTS on subdomains and for preloading. Those bind other people's sites.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # An expert's form has up to three fields an utterance, and a corpus can be thousands of files.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
 FILE_UPLOAD_HANDLERS = ["annotate.importing.uploads.SpoolingHandler"]
 
-DATABASES: dict[str, dict[str, Any]]
-if not (_database := env.str("DATABASE_URL", "")):
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TURNMARK_HOME / "turnmark.db"}}
-elif _database.startswith(("postgres://", "postgresql://", "sqlite://")):
-    DATABASES = {"default": env.db_url_config(_database)}
-else:
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME.")
+DATABASES = {"default": _database(env.str("DATABASE_URL", ""))}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["CONN_MAX_AGE"] = None
     DATABASES["default"]["OPTIONS"] = {
@@ -94,6 +114,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "annotate.middleware.size_limits",
+    "annotate.middleware.whole_page_redirects",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotate.middleware.ProblemPages",
@@ -109,6 +130,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "annotate.problems.template_context",
             ]
         },
     }

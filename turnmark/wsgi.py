@@ -4,20 +4,27 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Iterable
+from functools import cache
 from multiprocessing.process import BaseProcess
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
+from django.db import OperationalError, close_old_connections, connections
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
+
+from annotate.gateway import THREADS
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnmark.settings")
 django_application = get_wsgi_application()
 
 if connections["default"].vendor == "postgresql":
     # Only here: commands and workers keep a plain connection for each thread.
-    connections.settings["default"]["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 10, "timeout": 5}
+    connections.settings["default"]["OPTIONS"]["pool"] = {
+        "min_size": 2,
+        "max_size": sum(THREADS.values()),
+        "timeout": 5,
+    }
 
 
 def leave_with(parent: BaseProcess) -> None:
@@ -30,7 +37,23 @@ if server := multiprocessing.parent_process():
     threading.Thread(target=leave_with, args=[server], daemon=True).start()
 
 
+@cache
+def load_key() -> None:
+    """On the first request and not on import, so that a process can start while the database is away."""
+    from annotate.signing_key import use_stored_key
+
+    try:
+        use_stored_key()
+    finally:
+        close_old_connections()
+
+
 def behind_proxy(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    try:
+        load_key()
+    except OperationalError:
+        start_response("503 Service Unavailable", [("Content-Type", "text/plain")])
+        return [b"The site cannot reach its database. Try again soon.\n"]
     # Under an https address the proxy ends TLS. One that does not say so must not cause a redirect loop.
     if settings.SECURE_SSL_REDIRECT and environ.get("HTTP_X_FORWARDED_PROTO") != "http":
         environ["wsgi.url_scheme"] = "https"

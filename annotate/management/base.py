@@ -1,5 +1,6 @@
 """What every command shares: a ready database, and one plain message on failure."""
 
+import signal
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -7,7 +8,7 @@ from django.db import DatabaseError
 
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted
-from annotate.site import prepare_database, version
+from annotate.site import holding_site, prepare_database, version
 from segmentation.errors import Refusal
 
 
@@ -18,6 +19,9 @@ class TurnmarkCommand(BaseCommand):
         *("--traceback", "--no-color", "--force-color"),
     }
 
+    needs_the_site_alone = False
+    from_terminal = False
+
     def get_version(self) -> str:
         return version()
 
@@ -25,6 +29,7 @@ class TurnmarkCommand(BaseCommand):
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
 
     def run_from_argv(self, argv: list[str]) -> None:
+        self.from_terminal = True
         try:
             super().run_from_argv(argv)
         except Refusal as error:
@@ -35,13 +40,27 @@ class TurnmarkCommand(BaseCommand):
             raise SystemExit(f"The database failed: {error}") from None
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        if self._called_from_command_line:  # type: ignore[attr-defined]
+        if not self.from_terminal:
+            return super().execute(*args, **options)
+        with holding_site(alone=self.needs_the_site_alone):
             prepare_database()
-        return super().execute(*args, **options)
+            return super().execute(*args, **options)
 
     def note(self, message: str) -> None:
         """Progress and remarks go to standard error, so that standard output holds only the result."""
         self.stderr.write(message, style_func=str)
+
+
+def exit_on_signals() -> None:
+    """Make SIGTERM and a hang-up unwind the command, as Ctrl-C does, so that it removes its working files."""
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
 
 
 def find_study(slug: str) -> Study:

@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -87,6 +86,7 @@ def test_a_live_site_moves_to_postgresql_and_back_with_its_volunteers(site, othe
 def test_restore_overwrites_nothing_unasked(site, tmp_path):
     backup = tmp_path / "empty.zip"
     site.run("backup", backup)
+    key = site.signing_key()
     site.run("import_corpus", "talks", study_file(tmp_path, 1))
     assert "--replace" in site.run("restore", backup, check=False).stderr
 
@@ -108,7 +108,7 @@ def test_restore_overwrites_nothing_unasked(site, tmp_path):
 
     site.run("restore", backup, "--replace")
     assert "no study" in site.run("export", "talks", check=False).stderr
-    assert (site.home / "signing-key").read_bytes() == zipfile.ZipFile(backup).read("signing-key")
+    assert site.signing_key() == key
 
 
 def test_backup_replaces_only_an_older_backup_and_never_with_an_empty_site(site, other_site, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.needs import ROOT, missing
-from tests.support.postgres import common_server
+from tests.support.postgres import common_server, own_server
 from tests.support.redis import redis  # noqa: F401
 from tests.support.site import Site, wait_until
 
@@ -35,6 +35,25 @@ def test_there_is_no_default_secret():
     refused = read_compose(TURNMARK_URL=SETTINGS["TURNMARK_URL"])
     assert refused.returncode != 0
     assert "POSTGRES_PASSWORD" in refused.stderr
+
+
+def test_any_password_reaches_postgresql_as_it_was_chosen(tmp_path):
+    password = "a/b#c?d@e%41[f:g"
+    services = json.loads(read_compose(**SETTINGS | {"POSTGRES_PASSWORD": password}).stdout)["services"]
+    assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] == password
+    given = services["web"]["environment"]
+
+    postgres = own_server()
+    url = given["DATABASE_URL"].replace("@postgres/turnmark", f"@127.0.0.1:{postgres.port}/postgres")
+    site = Site(tmp_path / "home", DATABASE_URL=url, PGPASSWORD=given["PGPASSWORD"])
+    try:
+        site.sql(f"ALTER ROLE turnmark PASSWORD '{password}'")
+        postgres.stop()
+        (postgres.folder / "data/pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256\n")
+        postgres.start()
+        assert site.run("create_token").stdout.startswith("tm_")
+    finally:
+        postgres.remove()
 
 
 def test_only_the_web_port_is_published_and_every_service_has_a_health_check(services):

@@ -63,7 +63,7 @@ def test_the_site_is_unhealthy_when_it_cannot_write(client, monkeypatch):
 
 def test_a_site_behind_an_https_proxy_is_strict_and_passes_the_deployment_check(tmp_path):
     site = Site(tmp_path / "home", TURNMARK_URL="https://turnmark.example")
-    assert "no issues (0 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
+    assert "no issues (2 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
     def get(scheme, host="turnmark.example"):
         headers = {"Host": host, "X-Forwarded-Proto": scheme, "X-Forwarded-For": "192.0.2.7"}
@@ -73,7 +73,7 @@ def test_a_site_behind_an_https_proxy_is_strict_and_passes_the_deployment_check(
         site.serve()
         assert get("http").headers["Location"] == "https://turnmark.example/sign-in/"
         secure = get("https")
-        assert "max-age=31536000" in secure.headers["Strict-Transport-Security"]
+        assert secure.headers["Strict-Transport-Security"] == "max-age=31536000"
         assert "Secure" in secure.headers["Set-Cookie"]
         assert get("https", host="elsewhere.example").status_code == 400
     finally:
@@ -83,8 +83,8 @@ def test_a_site_behind_an_https_proxy_is_strict_and_passes_the_deployment_check(
 def test_a_new_site_is_private_and_its_port_is_its_own(site):
     site.serve()
     assert site.home.stat().st_mode & 0o077 == 0
-    assert (site.home / "signing-key").stat().st_mode & 0o077 == 0
-    assert len((site.home / "signing-key").read_text()) >= 50
+    assert [path.name for path in site.home.iterdir() if path.stat().st_mode & 0o077] == []
+    assert len(site.signing_key()) >= 50
     assert "Cannot listen" in site.run("serve", "--port", site.port, check=False).stderr
 
 
@@ -94,7 +94,12 @@ def test_a_new_site_is_private_and_its_port_is_its_own(site):
         ("TURNMARK_URL", "example.org"),
         ("TURNMARK_RATE_SCALE", "lots"),
         ("TURNMARK_LEASE_SECONDS", "0"),
+        ("TURNMARK_CLIENT_SECONDS", "-1"),
         ("DATABASE_URL", "db"),
+        ("DATABASE_URL", "postgres://turnmark:pass/word@127.0.0.1:1/turnmark"),
+        ("DATABASE_URL", "postgres://turnmark:pass#word@127.0.0.1:1/turnmark"),
+        ("DATABASE_URL", "postgres://turnmark:pass[word@127.0.0.1:1/turnmark"),
+        ("REDIS_URL", "redis://:pass/word@127.0.0.1:1/0"),
     ],
 )
 def test_a_bad_setting_gets_one_plain_message(site, name, value):

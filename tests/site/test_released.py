@@ -27,6 +27,16 @@ def holds(now, then):
     return now == then
 
 
+def without_repeats(lines):
+    """Release 0.1.0 wrote the study's codebook and origins on every line. They are now on the first alone."""
+    first, *rest = lines
+    repeated = [(key, first.get(key)) for key in ("codebook", "origins")]
+    return [
+        first,
+        *({key: value for key, value in line.items() if (key, value) not in repeated} for line in rest),
+    ]
+
+
 @pytest.mark.parametrize("backup", RELEASES, ids=lambda path: path.stem)
 @pytest.mark.parametrize("kept_as", ["backup", "data folder"])
 def test_a_released_site_opens_whole(site, backup, kept_as):
@@ -41,7 +51,7 @@ def test_a_released_site_opens_whole(site, backup, kept_as):
 
     authorised = {"Authorization": f"Bearer {then['token']}"}
     export = requests.get(f"{site.url}/api/v1/studies/kept/export.jsonl", headers=authorised)
-    assert holds([json.loads(line) for line in export.iter_lines()], then["export"])
+    assert holds([json.loads(line) for line in export.iter_lines()], without_repeats(then["export"]))
 
     volunteer = VolunteerClient(site.url + then["path"])
     volunteer.session.cookies.update(then["cookies"])

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotate.backups import back_up
-from annotate.management.base import TurnmarkCommand
+from annotate.management.base import TurnmarkCommand, exit_on_signals
 
 
 class Command(TurnmarkCommand):
@@ -14,5 +14,6 @@ class Command(TurnmarkCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        exit_on_signals()
         back_up(options["file"])
         self.note(f"Saved {options['file']}. It holds every transcript and the signing key: keep it private.")

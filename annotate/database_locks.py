@@ -1,0 +1,76 @@
+"""Locks between processes that belong to the database, so that they hold across data folders and machines.
+
+On PostgreSQL each is an advisory lock. On SQLite it is a lock on a file beside the database's.
+"""
+
+import fcntl
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
+
+RETAKE_SECONDS = 2
+
+
+class Held(Exception):
+    """Another process holds the lock."""
+
+
+def database_lock(name: str, *, shared: bool = False, wait: bool = False) -> AbstractContextManager[None]:
+    """Hold the lock called `name` for the block. Without `wait`, raises `Held` if it cannot be had now."""
+    take = _file_lock if connection.vendor == "sqlite" else _advisory_lock
+    return take(name, shared, wait)
+
+
+def sqlite_file() -> Path:
+    return Path(connection.settings_dict["NAME"]).resolve()
+
+
+@contextmanager
+def _file_lock(name: str, shared: bool, wait: bool) -> Iterator[None]:
+    with Path(f"{sqlite_file()}.{name}.lock").open("a") as file:
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise Held from None
+        yield
+
+
+@contextmanager
+def _advisory_lock(name: str, shared: bool, wait: bool) -> Iterator[None]:
+    """The lock lasts as long as its connection, so it has one of its own, and is taken again if that ends."""
+    link = connections.create_connection(DEFAULT_DB_ALIAS)
+    link.inc_thread_sharing()
+    function = f"pg_{'' if wait else 'try_'}advisory_lock{'_shared' if shared else ''}"
+    released = threading.Event()
+
+    def take() -> None:
+        with link.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(f"turnmark {name}".encode())])
+            refused = cursor.fetchone()[0] is False
+        if refused:
+            link.close()
+            raise Held
+
+    def keep() -> None:
+        while not released.wait(RETAKE_SECONDS):
+            if link.connection is None or not link.is_usable():
+                with suppress(Error, Held):
+                    link.close()
+                    take()
+
+    take()
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        released.set()
+        keeper.join()
+        # Closing would release it too, but only some time after this process has moved on.
+        with suppress(Error), link.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock_all()")
+        link.close()
