@@ -80,7 +80,7 @@ def submit(request: HttpRequest, ticket: Ticket, marks: Marks, active_seconds: f
         utterances = ticket.stop - ticket.start
         hasty = bool(shown_at and limits.is_hasty(_since(shown_at, now), utterances, row.words))
         if not limits.count_response(request, study, hasty=hasty):
-            _responses(ticket, row).update(set_aside=True)
+            _responses(ticket, row).filter(volunteer=row.volunteer_id).update(set_aside=True)
         elif not row.excluded:
             # Assignment never gives anyone a gap twice, so each gap of the passage gains one viewer.
             sql.change("UPDATE annotate_passage SET counted = counted + 1 WHERE id = %s", ticket.passage_id)

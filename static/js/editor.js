@@ -80,9 +80,9 @@
   }
 
   // Returns whether the browser took the draft.
-  function store() {
+  function store(kept) {
     try {
-      localStorage.setItem(key, JSON.stringify({ base, marks, seconds, at: Date.now() }));
+      localStorage.setItem(key, JSON.stringify({ base, marks: kept, seconds, at: Date.now() }));
       return true;
     } catch {
       return false;
@@ -92,13 +92,14 @@
   function keep() {
     tick();
     dropped = false;
-    if (key) say(store() ? editor.dataset.kept : editor.dataset.unkept);
+    if (key) say(store(marks) ? editor.dataset.kept : editor.dataset.unkept);
   }
 
   // Time spent reading counts as time on task, so it is kept even before the first mark.
+  // The stored marks are left as they are, since another tab may have newer ones.
   function keepTime() {
     tick();
-    if (key && clock && !dropped) store();
+    if (key && clock && !dropped) store(draft()?.marks ?? []);
   }
 
   function discard() {

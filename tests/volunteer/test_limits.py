@@ -111,7 +111,7 @@ class TestHastyResponses:
 
     def test_past_the_first_30_they_are_kept_but_take_no_place(self):
         study = open_study([70] * 35, responses=1)
-        script = visitor(study.volunteer_path, self.NETWORK)
+        script = visitor(f"{study.volunteer_path}?PROLIFIC_PID=5f1a", self.NETWORK)
         while script.next_passage():
             # The time that a client reports decides nothing.
             script.follow([("seconds", "300")])
