@@ -82,13 +82,13 @@ def render(figure: Figure, form: str) -> bytes:
     return _NOT_XML.sub("", file.getvalue().decode()).encode() if form == "svg" else file.getvalue()
 
 
-def figure_response(figure: Figure, name: str, form: str) -> HttpResponse:
-    """A link to the figure saves it under `name`. An `<img>` shows it all the same."""
+def figure_response(figure: Figure, name: str, form: str, *, attachment: bool = False) -> HttpResponse:
+    """Serve the figure under `name`. Any link saves an `attachment`, which an `<img>` still shows."""
     if form not in FORMATS:
         raise Http404("Figures come as SVG and PNG.")
     filename = f"{slugify(name, allow_unicode=True) or 'figure'}.{form}"
     headers = {
-        "Content-Disposition": content_disposition_header(as_attachment=True, filename=filename),
+        "Content-Disposition": content_disposition_header(as_attachment=attachment, filename=filename),
         "Content-Security-Policy": FIGURE_POLICY,
     }
     return HttpResponse(render(figure, form), content_type=FORMATS[form], headers=headers)

@@ -1,7 +1,7 @@
 """Whether a result is quick enough to compute in a request, judged from the study's size alone.
 
-The factors are processor seconds, measured on the worst case of each dimension. `benchmarks/costs.py`
-sets the estimates beside the real times. Memory follows the same terms, so the one limit bounds it too.
+The factors are processor seconds, measured on studies that are large in one way each. `benchmarks/costs.py`
+sets the estimates beside the real times.
 """
 
 from collections.abc import Mapping
@@ -42,12 +42,14 @@ def estimate_seconds(study: Study, kind: str, options: Mapping[str, Any]) -> flo
     label_cells = Labelling.objects.filter(dialogue__study=study).aggregate(
         cells=Sum("dialogue__length", default=0)
     )["cells"]
-    seconds = 0.2 * MILLI * size.dialogues + 30 * MICRO * size.responses + 0.3 * MICRO * label_cells
-    seconds += 0.01 * MICRO * size.vote_cells
+    label_cells += size.response_utterances if size.labelled_responses else 0
+    seconds = 0.2 * MILLI * size.dialogues + 30 * MICRO * size.responses
+    # Labels and votes are quick to load but take room, so they are priced to reach the limit at 100 MB.
+    seconds += 1.5 * MICRO * label_cells + 0.07 * MICRO * size.vote_cells
     if kind in FITTED or (options.get("aggregator") or study.aggregator_in_use) in FITTED:
         seconds += _fitting(size)
     if kind == "comparison":
-        seconds += _comparing(study, size, labelled=bool(label_cells or size.labelled_responses))
+        seconds += _comparing(study, size, labelled=label_cells > 0)
     if kind == "crowd" or options.get("crowd_analysis"):
         seconds += _analysing(size)
         # Measuring the text means reading it, so that is left until nothing else rules the study out.
@@ -94,7 +96,7 @@ def _comparing(study: Study, size: Size, *, labelled: bool) -> float:
     shuffled = utterances * count_shuffles(size.utterances)
     seconds = 5 * MILLI * rows + 0.6 * MILLI * scored + 0.03 * MICRO * shuffled
     if labelled:
-        seconds += 1.2 * MILLI * scored + 0.22 * MICRO * shuffled + 0.3 * MICRO * size.response_utterances
+        seconds += 1.2 * MILLI * scored + 0.3 * MICRO * shuffled
     # The matrix sets each segmentation against each other one.
     seconds += rows * (0.2 * MILLI * rows + 20 * MICRO * scored + 0.02 * MICRO * utterances)
     return float(seconds + 3 * MILLI * study.runs.count())

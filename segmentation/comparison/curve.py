@@ -1,6 +1,7 @@
 """The crowd-size curve: how the consensus settles as responses are added."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from statistics import median_low
 
 import numpy as np
@@ -14,6 +15,8 @@ from segmentation.comparison.measures import Json, mean
 SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500)
 DRAWN_GAPS = 200_000
 """As with chance levels, a larger study needs fewer draws of each dialogue for the same precision."""
+CELLS = 2**19
+"""Drawn crowds are scored this many gaps at a time, which bounds their memory."""
 
 
 def count_draws(utterances: int) -> int:
@@ -36,15 +39,19 @@ def crowd_size_curve(items: list[Item], rule: CountingRule, reference: str | Non
 
     series: defaultdict[str, list[Floats]] = defaultdict(list)
     for item in items:
-        votes, viewers = _running_votes(item, draws, np.concatenate((sizes, 2 * sizes[2 * sizes <= largest])))
-        doubled = len(viewers) - len(sizes)
-        crowds = rule(votes[:, : len(sizes)], viewers[: len(sizes)])
-        seconds = rule(votes[:, len(sizes) :] - votes[:, :doubled], viewers[:doubled])
+        counts = np.concatenate((sizes, 2 * sizes[2 * sizes <= largest]))
+        viewers, doubled = counts[:, None], len(counts) - len(sizes)
         whole = rule(item.ballots.votes, item.ballots.viewers)
-        series["whole_crowd"].append(window_diffs(whole, crowds).mean(axis=0))
-        series["second_crowd"].append(window_diffs(seconds, crowds[:, :doubled]).mean(axis=0))
-        if reference:
-            series["reference"].append(window_diffs(item.cuts[reference], crowds).mean(axis=0))
+        scores: defaultdict[str, list[Floats]] = defaultdict(list)
+        for votes in _running_votes(item, draws, counts):
+            crowds = rule(votes[:, : len(sizes)], viewers[: len(sizes)])
+            seconds = rule(votes[:, len(sizes) :] - votes[:, :doubled], viewers[:doubled])
+            scores["whole_crowd"].append(window_diffs(whole, crowds))
+            scores["second_crowd"].append(window_diffs(seconds, crowds[:, :doubled]))
+            if reference:
+                scores["reference"].append(window_diffs(item.cuts[reference], crowds))
+        for key, batches in scores.items():
+            series[key].append(np.vstack(batches).mean(axis=0))
     points = [
         {"size": size}
         | {
@@ -56,16 +63,21 @@ def crowd_size_curve(items: list[Item], rule: CountingRule, reference: str | Non
     return {"dialogues": len(items), "points": points}
 
 
-def _running_votes(item: Item, draws: int, sizes: Counts) -> tuple[Counts, Counts]:
-    """Votes by draw, size and gap, from each gap's first viewers once the volunteers are shuffled."""
+def _running_votes(item: Item, draws: int, sizes: Counts) -> Iterator[Counts]:
+    """Votes by draw, size and gap, from each gap's first viewers once the volunteers are shuffled.
+
+    They come a batch of draws at a time.
+    """
     cast = item.ballots
     generator = np.random.default_rng(item.seed)
     by_name = np.argsort(cast.volunteers)
     starts = np.cumsum(cast.viewers) - cast.viewers
-    votes = []
-    for _ in range(draws):
-        order = generator.permutation(by_name)
-        # All judgements on the first gap, then all on the second, and so on.
-        running = np.concatenate(([0], cast.marked[order].T[cast.seen[order].T].cumsum()))
-        votes.append(running[starts + sizes[:, None]] - running[starts])
-    return np.array(votes), sizes[:, None]
+    step = 1 + CELLS // (len(sizes) * len(item.dialogue))
+    for first in range(0, draws, step):
+        votes = []
+        for _ in range(min(step, draws - first)):
+            order = generator.permutation(by_name)
+            # All judgements on the first gap, then all on the second, and so on.
+            running = np.concatenate(([0], cast.marked[order].T[cast.seen[order].T].cumsum()))
+            votes.append(running[starts + sizes[:, None]] - running[starts])
+        yield np.array(votes)

@@ -1,10 +1,12 @@
 """Downloads are current or wait, and nothing derived outlives a withdrawal."""
 
 import csv
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from io import StringIO
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotate import comparison, consensus
@@ -16,6 +18,7 @@ from annotate.withdrawal import withdraw
 from tests.support.api import Api
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import add_labels, drain
+from tests.support.postgres import ON_POSTGRESQL
 from tests.support.results import large
 
 __all__ = ["large"]
@@ -128,11 +131,21 @@ def test_a_withdrawal_leaves_no_stale_result(client, api, large):
     assert "leaver" not in client.get(f"{PAGES}volunteers/").text
 
 
+def withdraw_and_disconnect():
+    withdraw(leaver())
+    connection.close()
+
+
+@pytest.mark.django_db(transaction=ON_POSTGRESQL)
 def test_a_result_computed_during_a_withdrawal_is_not_stored(api, study, monkeypatch):
     analyse = comparison.analyse
 
     def analyse_then_withdraw(material):
-        withdraw(leaver())
+        if ON_POSTGRESQL:
+            with ThreadPoolExecutor(1) as elsewhere:
+                elsewhere.submit(withdraw_and_disconnect).result()
+        else:
+            withdraw(leaver())
         return analyse(material)
 
     with monkeypatch.context() as patch:

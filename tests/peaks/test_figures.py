@@ -34,7 +34,7 @@ def test_threads_draw_the_same_bytes():
 def test_a_response_names_its_file_and_allows_only_styles():
     response = figure_response(titled("votes"), 'Lesson "7"\r\n', "png")
     assert response.content.startswith(b"\x89PNG")
-    assert response["Content-Disposition"] == 'attachment; filename="lesson-7.png"'
+    assert response["Content-Disposition"] == 'inline; filename="lesson-7.png"'
     assert response["Content-Security-Policy"].startswith("default-src 'none'; style-src 'unsafe-inline';")
     with pytest.raises(Http404):
         figure_response(titled("votes"), "votes", "pdf")

@@ -46,7 +46,8 @@ def figure_file(
     study: Study, drawings: Mapping[str, Drawing], result: Json, name: str, form: str
 ) -> HttpResponse:
     figure = _present(_present(drawings.get(name))(result))
-    return figure_response(figure, f"{study.slug}-{name}", form)
+    # Its link cannot say `download`, since a browser would then save the page that asks it to wait.
+    return figure_response(figure, f"{study.slug}-{name}", form, attachment=True)
 
 
 def _present(thing: T | None) -> T:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from math import ceil
-from textwrap import wrap
 
 from segmentation.comparison.report.table import Column, Table
 from segmentation.comparison.report.writers import printable
@@ -17,10 +16,11 @@ TEXT_WIDTH = 345
 """That of `article` at 10 pt on A4, the narrowest of the standard classes."""
 COLUMN_GAP = 5
 NAME_WIDTH = 72
-NUMBER_WIDTH = 46
-"""What a heading may take above a column of narrower numbers."""
-LONGEST_WORD = 14
-LINES_A_TABLE = 32
+WIDEST_NAME = 150
+"""A column of names gets the first, and grows towards the second where the numbers leave room."""
+HEADING_WIDTH = 62
+"""The most that one word of a heading may widen its column of numbers to."""
+LINES_A_TABLE = 36
 FLOATS_A_BATCH = 10
 """LaTeX gives up if too many floats are waiting for their pages."""
 LARGE, SMALL = 1.0, 0.86
@@ -60,15 +60,25 @@ def _floats(table: Table, notes: Sequence[str]) -> Iterator[str]:
     widths = [_column_width(column, [row[place] for row in rows]) for place, column in enumerate(columns)]
     caption = " ".join([f"{table.title}.", table.legend, *notes])
     for places in _side_by_side(widths):
-        headings = [_fold(columns[place].title, widths[place]) for place in places]
-        for batch in _batches([[row[place] for place in places] for row in rows]):
-            yield _float([columns[place] for place in places], headings, batch, caption)
+        part = [[row[place] for place in places] for row in rows]
+        own = [widths[place] for place in places]
+        spare = TEXT_WIDTH - sum(own) - COLUMN_GAP * (len(own) - 1)
+        wanted = min(WIDEST_NAME, max((_width(row[0][0]) for row in part), default=0))
+        own[0] = max(own[0], min(wanted, own[0] + spare))
+        for batch in _batches(part, own):
+            yield _float([columns[place] for place in places], own, batch, caption)
             caption = f"{table.title}, continued."
 
 
 def _width(text: str) -> float:
     """At 9 pt in Computer Modern, and never far below the truth."""
-    widths = {" .,:;'![]iljI": 2.9, "frst()": 3.7, "0123456789aceoz*": 4.65, "bdghknpquvxy_": 5.15}
+    widths = {
+        " .,:;'![]iljI-": 3.0,
+        "frst()": 3.7,
+        "0123456789aceoz*↑↓": 4.65,
+        "bdghknpquvxy_": 5.15,
+        "MW": 9.5,
+    }
     return sum(next((each for kind, each in widths.items() if char in kind), 7.7) for char in text)
 
 
@@ -76,13 +86,25 @@ def _column_width(column: Column, cells: list[Lines]) -> float:
     if not column.numeric:
         return NAME_WIDTH
     lines = [(SMALL if place else LARGE) * _width(line) for cell in cells for place, line in enumerate(cell)]
-    return max([min(NUMBER_WIDTH, _width(column.title)), *lines])
+    return max([*(min(HEADING_WIDTH, _width(word)) for word in _words(column.title)), *lines])
+
+
+def _words(title: str) -> list[str]:
+    """An arrow stays with the word before it."""
+    return re.split(" (?![↑↓])", printable(title))
 
 
 def _fold(title: str, width: float) -> Lines:
-    """The fewest lines that are no wider than the column."""
-    options = (wrap(printable(title), letters) for letters in range(max(len(title), 1), 0, -1))
-    return next((lines for lines in options if all(_width(line) <= width for line in lines)), [title])
+    """Lines that are no wider than the column. Only a word that is wider than it is broken."""
+    lines: Lines = []
+    for word in _words(title):
+        pieces = [word] if _width(word) <= width else list(word)
+        for place, piece in enumerate(pieces):
+            if lines and _width(joined := lines[-1] + " " * (not place) + piece) <= width:
+                lines[-1] = joined
+            else:
+                lines.append(piece)
+    return lines
 
 
 def _side_by_side(widths: list[float]) -> list[list[int]]:
@@ -98,13 +120,12 @@ def _side_by_side(widths: list[float]) -> list[list[int]]:
     return [[0, place] for place in rest] or [[0]]
 
 
-def _batches(rows: list[list[Lines]]) -> list[list[list[Lines]]]:
+def _batches(rows: list[list[Lines]], widths: list[float]) -> list[list[list[Lines]]]:
     batches: list[list[list[Lines]]] = [[]]
     used = 0
     for row in rows:
-        # A name wraps within its column.
-        wrapped = max(ceil(_width(cell[0]) / (0.8 * NAME_WIDTH)) for cell in row[:2])
-        height = max(map(len, row)) + max(wrapped - 1, 0)
+        wrapped = max(len(_fold(cell[0], width)) for cell, width in zip(row, widths, strict=True))
+        height = max(map(len, row)) + wrapped - 1
         if used and used + height > LINES_A_TABLE:
             batches.append([])
             used = 0
@@ -113,10 +134,16 @@ def _batches(rows: list[list[Lines]]) -> list[list[list[Lines]]]:
     return batches
 
 
-def _float(columns: list[Column], headings: list[Lines], rows: list[list[Lines]], caption: str) -> str:
-    layout = "".join("r" if column.numeric else f"p{{{NAME_WIDTH}pt}}" for column in columns)
+def _float(columns: list[Column], widths: list[float], rows: list[list[Lines]], caption: str) -> str:
+    sized = list(zip(columns, widths, strict=True))
+    layout = "".join("r" if column.numeric else f"p{{{int(width)}pt}}" for column, width in sized)
     # Headings of different depths end on the same line.
-    heading_lines = list(zip_longest(*(lines[::-1] for lines in headings), fillvalue=""))[::-1]
+    upwards = zip_longest(*(_fold(column.title, width)[::-1] for column, width in sized), fillvalue="")
+    body: Lines = []
+    for row in rows:
+        lines = list(zip_longest(*row, fillvalue=""))
+        body += [r"\addlinespace[3pt]"] if body and len(lines) > 2 else []
+        body += [_line(sized, line, small=place > 0) for place, line in enumerate(lines)]
     return "\n".join(
         [
             r"\begin{table*}",
@@ -125,36 +152,32 @@ def _float(columns: list[Column], headings: list[Lines], rows: list[list[Lines]]
             rf"\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}pt}}",
             rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
             r"\toprule",
-            *(_line(columns, line, small=False) for line in heading_lines),
+            *(_line(sized, line, small=False) for line in reversed(list(upwards))),
             r"\midrule",
-            *(
-                _line(columns, line, small=place > 0)
-                for row in rows
-                for place, line in enumerate(zip_longest(*row, fillvalue=""))
-            ),
+            *body,
             r"\bottomrule",
             r"\end{tabular}\endgroup",
-            rf"\caption{{{_breakable(caption, 2 * LONGEST_WORD)}}}",
+            rf"\caption{{{_breakable(caption, WIDEST_NAME)}}}",
             r"\end{table*}",
             "",
         ]
     )
 
 
-def _line(columns: list[Column], texts: Sequence[str], *, small: bool) -> str:
+def _line(columns: list[tuple[Column, float]], texts: Sequence[str], *, small: bool) -> str:
     cells = []
-    for column, text in zip(columns, texts, strict=True):
-        cell = _escape(text) if column.numeric else _breakable(text, LONGEST_WORD)
+    for (column, width), text in zip(columns, texts, strict=True):
+        cell = _escape(text) if column.numeric else _breakable(text, width)
         cell = rf"{{\scriptsize {cell}}}" if small and text else cell
         cells.append(rf"\raggedright {cell}" if text and not column.numeric else cell)
     return " & ".join(cells) + r" \\"
 
 
-def _breakable(text: str, longest: int) -> str:
-    """A word of more than `longest` characters, such as a file's name, may break anywhere."""
+def _breakable(text: str, width: float) -> str:
+    """A word that is wider than `width`, such as a file's name, may break anywhere."""
     words = printable(text).split(" ")
     return " ".join(
-        r"\allowbreak{}".join(map(_escape, word)) if len(word) > longest else _escape(word) for word in words
+        r"\allowbreak{}".join(map(_escape, word)) if _width(word) > width else _escape(word) for word in words
     )
 
 
