@@ -61,12 +61,17 @@ def sizes(study: Study) -> list[tuple[int, int]]:
     return [(each.stop - each.start, each.words) for each in planned if not each.blank]
 
 
+def place_in_order(study: Study, dialogue: str) -> bytes:
+    """The key by which dialogues that get their passages together are shuffled."""
+    return hashlib.sha256(f"{study.seed}:{dialogue}".encode()).digest()
+
+
 def _planned(study: Study, dialogues: QuerySet[Dialogue]) -> list[list[Passage]]:
     """Each dialogue's passages, not yet stored, with the dialogues in the study's seeded order."""
     found = {}
     for pk, name, texts in dialogues.values_list("pk", "name", "texts").iterator(50):
         words = list(map(count_words, texts))
-        found[hashlib.sha256(f"{study.seed}:{name}".encode()).digest()] = [
+        found[place_in_order(study, name)] = [
             Passage(study=study, dialogue_id=pk, start=start, stop=stop, words=size, blank=not size)
             for start, stop in plan(words, study.passage_length)
             for size in [sum(words[start:stop])]

@@ -28,6 +28,9 @@ study_patterns = [
     path("codebook/", resource(get=settings.get_codebook, put=settings.set_codebook)),
     path("imports/", resource(post=data.import_files, upload=True)),
     path("segmentations/", resource(get=data.list_segmentations)),
+    path(
+        "segmentations/<int:id>/", resource(patch=data.rename_segmentation, delete=data.delete_segmentation)
+    ),
     path("label-sets/", resource(get=data.list_label_sets)),
     path("label-sets/<int:id>/", resource(get=data.count_labels)),
     path("label-sets/<int:id>/merges/", resource(post=data.merge_labels)),

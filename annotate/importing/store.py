@@ -1,6 +1,5 @@
 """Writing a plan. Volunteers wait meanwhile, so every value is made ready before the transaction."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +65,7 @@ def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Row
         excluded = set(study.volunteers.filter(excluded=True).values_list("pseudonym", flat=True))
         excluded |= {name for name, each in plan.volunteers.items() if each.excluded}
         with_text = [dialogue for dialogue in plan.dialogues if dialogue.texts]
-        for dialogue in sorted(with_text, key=lambda each: _place_in_order(study, each.id)):
+        for dialogue in sorted(with_text, key=lambda each: passages.place_in_order(study, each.id)):
             words = rows.words.get(dialogue.id) or list(map(count_words, dialogue.texts))
             rows.words[dialogue.id] = words
             ranges = passages.plan(words, study.passage_length)
@@ -87,10 +86,6 @@ def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Row
             for each in dialogue.responses
         ]
     return rows
-
-
-def _place_in_order(study: Study, dialogue: str) -> bytes:
-    return hashlib.sha256(f"{study.seed}:{dialogue}".encode()).digest()
 
 
 def _dialogue_row(dialogue: records.Dialogue) -> Row:

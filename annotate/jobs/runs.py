@@ -12,6 +12,7 @@ from annotate.jobs.methods import chosen_settings
 from annotate.jobs.outcomes import finish, proceed
 from annotate.jobs.plans import Order, Plan, Transfer, namesakes
 from annotate.models import Dialogue, Job, Remembered, Run, Step, Study, User
+from annotate.segmentations import delete_segmentation
 from annotate.snapshot import consistent
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Segmenter
@@ -89,10 +90,12 @@ def delete_run(run: Run) -> None:
     """Remove the run with its results. Stored replies stay, since they were paid for."""
     run.study.lock()
     for current in Run.objects.filter(pk=run.pk):
+        if current.segmentation:
+            cancel(current)
+            delete_segmentation(run.study, current.segmentation)
+            return
         if current.result:
             current.study.touch()
-        if current.segmentation:
-            Study.objects.filter(pk=run.study_id, reference=current.segmentation.name).update(reference="")
         (current.result or current).delete()
 
 

@@ -5,12 +5,14 @@ import json
 import pytest
 
 from annotate.experts import save_expert_cut, work_on
+from annotate.jobs.runs import delete_run
 from annotate.models import Run, Study
 from annotate.references import reference_of
 from annotate.segmentations import delete_segmentation, rename_segmentation
 from annotate.studies import update_study
 from metrics.boundaries import from_lengths
 from segmentation.errors import Refusal
+from tests.support.api import Api
 from tests.support.builders import add_cut, make_member
 from tests.support.files import command, entry, exported
 
@@ -134,6 +136,12 @@ def test_a_later_segmentation_is_not_taken_for_the_deleted_one_of_its_name(study
     assert scored_against("ann")["draft (deleted)"] == 0
 
 
+def test_deleting_a_run_deletes_its_segmentation_in_the_same_way(study):
+    before = scored_against("ann")
+    delete_run(add_run(study, "draft", segmentation=named("draft")))
+    assert scored_against("ann") | {"draft": 2} == before
+
+
 def test_an_expert_goes_on_with_their_revision_once_their_first_work_is_deleted(study):
     expert, dialogue = make_member(study, "owner"), study.dialogues.get(name="d1")
     first = save_expert_cut(expert, dialogue, from_lengths([4, 4]))
@@ -170,3 +178,13 @@ def test_deleting_first_shows_what_goes_and_returns_the_reference_to_the_default
     assert "no longer in the study" in client.post(address, follow=True).text
     study.refresh_from_db()
     assert (study.reference, reference_of(study), study.runs.count()) == ("", "free", 0)
+
+
+def test_the_api_renames_and_deletes(study):
+    api, address = Api(make_member(study, "owner")), f"segmentations/{named('draft').pk}/"
+    assert "reserved" in api.patch(address, {"name": "crowd"}, status=400)["detail"]
+    renamed = api.patch(address, {"name": "first"})
+    assert (renamed["name"], renamed["dialogues"]) == ("first", 2)
+    api.delete(address)
+    api.delete(address, status=404)
+    assert "first" not in [each["name"] for each in api.rows("segmentations/")]
