@@ -53,7 +53,7 @@ def redact(dialogue: Dialogue, index: int) -> Erased:
         dialogue.save(update_fields=["texts", "redacted", "revision"])
         purge_dialogues(study, study.dialogues.filter(pk=dialogue.pk))
         note_erased_text()
-    return Erased(discard_uploads(study) or 0, _clear_files())
+    return Erased(discard_uploads(study), _clear_files())
 
 
 def what_goes(study: Study) -> dict[str, int]:

@@ -51,6 +51,11 @@ def preview_names(study: Study) -> Preview:
     return _preview(study, lexicon_of(study))
 
 
+def unmasked_names(study: Study) -> list[str]:
+    """Words that are written like names and that masking misses, for the owner to check before publishing."""
+    return [] if study.real_speakers else preview_names(study).suggestions
+
+
 @transaction.atomic
 def set_names(
     study: Study, *, extra_names: Iterable[str] | None = None, exempt_names: Iterable[str] | None = None

@@ -99,7 +99,8 @@ def recount(study: Study, dialogue_ids: Iterable[int] | None = None) -> None:
 def _recount(study: Study, dialogue_ids: list[int]) -> None:
     # Locked first, so that a response which arrives meanwhile is counted after this and not lost in it.
     rows = Passage.objects.filter(dialogue__in=dialogue_ids)
-    passages = list(rows.select_for_update().order_by("rank"))
+    columns = "pk", "dialogue_id", "start", "stop", "counted", "settled", "once_finished"
+    passages = list(rows.select_for_update().order_by("rank").values_list(*columns, named=True))
     finished = set(rows.exclude(_wants(study)).values_list("pk", flat=True))
     ranges: defaultdict[int, defaultdict[int, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
     responses = Response.objects.counted().filter(dialogue__in=dialogue_ids).order_by("start")
@@ -116,7 +117,9 @@ def _recount(study: Study, dialogue_ids: list[int]) -> None:
             once_finished = counted > 0 and (passage.once_finished or passage.pk in finished)
             changed[counted, settled, once_finished].append(passage.pk)
     for (counted, settled, once_finished), ids in changed.items():
-        rows.filter(pk__in=ids).update(counted=counted, settled=settled, once_finished=once_finished)
+        for first in range(0, len(ids), BATCH):
+            some = Passage.objects.filter(pk__in=ids[first : first + BATCH])
+            some.update(counted=counted, settled=settled, once_finished=once_finished)
 
 
 def remember_finished(study: Study) -> None:

@@ -8,6 +8,7 @@ from annotate.api import (
     dialogues,
     exports,
     members,
+    names,
     recruiting,
     reference,
     responses,
@@ -26,6 +27,7 @@ study_patterns = [
     path("settings/", resource(get=settings.get_settings, patch=settings.change_settings)),
     path("wording/", resource(get=settings.get_wording, patch=settings.change_wording)),
     path("codebook/", resource(get=settings.get_codebook, put=settings.set_codebook)),
+    path("names/", resource(get=names.get_names, patch=names.change_names)),
     path("imports/", resource(post=data.import_files, upload=True)),
     path("segmentations/", resource(get=data.list_segmentations)),
     path(

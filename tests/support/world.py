@@ -66,6 +66,7 @@ class World:
         self.joining_key = members.invite(study, "viewer").split("/")[-2]
         self.rows = {
             "dialogues": self.dialogue.pk,
+            "segmentations": study.segmentations.earliest("pk").pk,
             "label-sets": self.label_set.pk,
             "members": study.memberships.get(role="viewer").pk,
             "member-invitations": study.member_invitations.get().pk,

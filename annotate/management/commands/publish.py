@@ -25,6 +25,8 @@ class Command(TurnmarkCommand):
             f"{study.slug} is open: {study.passages.count()} passages, {study.responses_wanted} responses "
             f"each, about {hours:.1f} volunteer hours."
         )
+        if not study.real_speakers:
+            self.note("Speakers' names are masked. Add the names of anyone else under Settings, Names.")
         if not settings.TURNMARK_URL:
             self.note("This link works on this machine only. Set TURNMARK_URL to the site's public address.")
         self.stdout.write(public_url(study.volunteer_path))

@@ -23,6 +23,7 @@ SECTIONS = {
     "codebook": "Codebook",
     "task": "The task",
     "privacy": "Privacy",
+    "names": "Names",
     "result-settings": "Results",
     "recruiting": "Recruiting",
     "members": "Colleagues",

@@ -13,6 +13,7 @@ from annotate import passages, studies
 from annotate.access import Right, unseen_dialogues
 from annotate.erasure import delete_study, what_goes
 from annotate.models import Study
+from annotate.names import unmasked_names
 from annotate.overview import summarise
 from annotate.research.pages import researcher, study_page, study_view
 from annotate.research.resending import once
@@ -80,6 +81,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         tab="overview",
         form=form,
         costs=costs,
+        unmasked=unmasked_names(study),
         seconds=passages.SECONDS_AN_UTTERANCE,
         words=passages.WORDS_A_MINUTE,
     )
