@@ -1,6 +1,7 @@
 """The OpenAPI schema, the page that shows it, and the answer at any other address."""
 
 from functools import cache
+from threading import Lock
 from typing import Any, NoReturn
 
 from django.contrib.auth.views import redirect_to_login
@@ -13,12 +14,16 @@ from rest_framework.response import Response
 
 from annotate.api.operations import Door
 
+# drf-spectacular keeps a schema's state in objects that threads share.
+_generating = Lock()
+
 
 @cache
 def openapi() -> Any:
     from drf_spectacular.generators import SchemaGenerator
 
-    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    with _generating:
+        return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 
 @extend_schema(exclude=True)

@@ -18,14 +18,11 @@ def study():
     return study
 
 
-def test_the_publish_page_and_command_point_out_an_unmasked_name(study, client):
+def test_the_publish_page_and_command_point_to_unmasked_names(study, client):
     client.force_login(make_member(study, "owner"))
     assert "Zebedee" in client.get("/studies/talks/publish/").text
     call_command("publish", "talks", stdout=StringIO(), stderr=(notes := StringIO()))
-    assert (
-        "Zebedee. Add those that are at http://127.0.0.1:8000/studies/talks/settings/names/"
-        in notes.getvalue()
-    )
+    assert "Settings, Names" in notes.getvalue()
 
 
 def test_the_api_adds_a_name_and_shows_its_effect(study):

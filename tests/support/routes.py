@@ -140,6 +140,7 @@ VOLUNTEERS = under(
     },
 ) | {
     "v/saved/": may(ANYONE),
+    "v/goodbye/": may(ANYONE),
     "v/try/<str:token>/": form(ANYONE),
     r"v/try/(?P<token>[^/]+)/(?P<step>tutorial|practice|work|thanks)/": form(ANYONE),
     "v/<slug:key>/": form(ANYONE),

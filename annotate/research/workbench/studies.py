@@ -101,8 +101,8 @@ def suspend(request: HttpRequest, study: Study, state: str) -> HttpResponse:
 @study_view(Right.MANAGE, "GET", "POST")
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.POST.get("confirm", "").strip() == study.slug:
-        delete_study(study)
-        messages.success(request, f"{study.title} was deleted.")
+        erased = delete_study(study)
+        messages.success(request, " ".join([f"{study.title} was deleted.", *erased.remarks]))
         return redirect("studies")
     if request.method == "POST":
         messages.error(request, f"Nothing was deleted: type {study.slug} to confirm.")
