@@ -37,6 +37,7 @@ class StudyState:
     invitations: set[str]
     member_invitations: set[str]
     roles: dict[int, str]
+    volunteers: set[str]
     withdrawals: set[str]
     redacted: dict[str, list[int]]
 
@@ -68,6 +69,15 @@ class Revocations:
         notes = []
         if counts := ", ".join(f"{what} ({count})" for what, count in self._done.items() if count):
             notes.append(f"These changes since the backup were kept: {counts}.")
+        for study, state in known.items():
+            # They are not erased on a guess: the replaced site may simply never have had them.
+            joined = set(study.volunteers.filter(imported=False).values_list("pseudonym", flat=True))
+            if not behind and (returned := sorted(joined - state.volunteers)):
+                notes.append(
+                    f"These volunteers are back in {study.slug}, though the replaced site did not have them: "
+                    f"{', '.join(returned)}. They may have withdrawn under release 0.1.0, which kept no "
+                    "record of that. If so, exclude them on the Volunteers tab."
+                )
         if unchecked := sorted(study.slug for study in restored.values() if behind or study not in known):
             notes.append(
                 f"This database could not say what has happened since the backup in: {', '.join(unchecked)}. "
@@ -139,6 +149,7 @@ def _state_of(study: Study) -> StudyState:
         invitations=set(study.invitations.values_list("key", flat=True)),
         member_invitations=set(study.member_invitations.values_list("digest", flat=True)),
         roles=dict(study.memberships.values_list("user", "role")),
+        volunteers=set(study.volunteers.values_list("pseudonym", flat=True)),
         withdrawals=set(study.withdrawals.values_list("digest", flat=True)),
         redacted=dict(redacted),
     )

@@ -56,7 +56,7 @@ def test_what_was_revoked_withdrawn_or_redacted_since_the_backup_stays_so(site, 
         "were kept: withdrawals (1), redactions (1), replaced links (1), revoked invitations (3), "
         "revoked tokens (1)."
     ) in notes
-    assert "could not say" not in notes
+    assert len(notes.splitlines()) == 2
     site.serve()
     assert requests.get(talks).status_code == 404
     assert api.get(f"{study}/link/").json()["link"] == link
@@ -81,6 +81,18 @@ def test_a_site_that_cannot_know_says_so_and_revokes_nothing(site, talks, tmp_pa
     assert "since the backup in: talks." in standby.run("restore", "site.zip", "--replace").stderr
     for query in ("SELECT key FROM annotate_study", "SELECT digest FROM annotate_token"):
         assert standby.sql(query) == site.sql(query) != []
+
+
+def test_a_volunteer_who_vanished_without_a_record_is_named(site, talks):
+    server = site.serve()
+    VolunteerClient(talks).next_passage()
+    site.kill(server)
+    site.run("backup", "site.zip")
+    [(pseudonym,)] = site.sql("SELECT pseudonym FROM annotate_volunteer")
+    # A withdrawal, as release 0.1.0 made it.
+    for table in ("annotate_reservation", "annotate_volunteer"):
+        site.sql(f"DELETE FROM {table}")
+    assert f"did not have them: {pseudonym}." in site.run("restore", "site.zip", "--replace").stderr
 
 
 def test_a_backup_or_restore_that_is_stopped_leaves_no_copy_of_the_database(site, tmp_path):
