@@ -149,7 +149,8 @@ def get_dialogue(user: User, study: Study, id: int) -> Dialogue:
 def redact_utterance(study: Study, id: int, body: Redaction) -> None:
     """Redact an utterance for good.
 
-    Its place stays, so every mark still fits. Stored prompts, replies and embeddings of it are purged.
+    Its place stays, so every mark still fits. Stored prompts, replies and embeddings of it are purged, and
+    uploads that await import on the Data page are discarded.
     """
     erasure.redact(get_object_or_404(study.dialogues, pk=id), body.index)
 

@@ -102,5 +102,6 @@ def _run_baseline(name: str, items: list[Item], reference: str) -> list[Boundari
     parameters = method.parameters_class.model_validate({"like": reference} if name == "random" else {})
     segmenter = method(parameters, Context("exchange", {}, Path()))
     return [
-        segmenter.cut(replace(item.dialogue, segmentations=item.cuts), Fit()).boundaries for item in items
+        segmenter.cut(replace(item.dialogue, id=item.public_id, segmentations=item.cuts), Fit()).boundaries
+        for item in items
     ]

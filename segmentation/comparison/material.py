@@ -11,6 +11,7 @@ from segmentation.aggregators.base import Ballots, ballots
 from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions
 from segmentation.errors import Refusal
+from segmentation.names.ids import public_ids
 from segmentation.records import CROWD, Corpus, Dialogue, Origin
 from segmentation.reference import default_reference
 
@@ -22,10 +23,12 @@ class Item:
     fewest_viewers: int
     cuts: dict[str, Boundaries]
     """Holds `CROWD` only if the dialogue has had enough responses and every gap has a viewer."""
+    public_id: str
+    """Its id in the snapshot to cite. Random draws go by it, so that the snapshot gives the same numbers."""
 
     @property
     def seed(self) -> int:
-        return zlib.crc32(self.dialogue.id.encode())
+        return zlib.crc32(self.public_id.encode())
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,12 @@ def gather(corpus: Corpus, options: CrowdOptions) -> Material:
 
     # Aggregated in the study's own order, so that a fitted crowd is the very one that exports hold.
     votes = [ballots(dialogue) for dialogue in corpus.dialogues]
+    public = public_ids(dialogue.id for dialogue in corpus.dialogues)
     items = []
     for dialogue, cast, consensus in zip(corpus.dialogues, votes, aggregator(votes), strict=True):
         fewest = int(cast.viewers.min(initial=len(cast.volunteers)))
         crowd = {CROWD: consensus.boundaries} if fewest and not dialogue.unfinished else {}
-        items.append(Item(dialogue, cast, fewest, dialogue.segmentations | crowd))
+        items.append(Item(dialogue, cast, fewest, dialogue.segmentations | crowd, public[dialogue.id]))
     items.sort(key=lambda item: item.dialogue.id)
     return Material(corpus, items, names, reference, rule)
 

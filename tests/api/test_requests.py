@@ -154,6 +154,8 @@ def test_pages_neither_skip_nor_repeat_while_rows_come_and_go(api, study):
 @pytest.mark.parametrize("address", ["dialogues/", "responses/", "volunteers/", "consensus/", "members/"])
 def test_a_longer_page_takes_no_more_queries(world, address):
     api, counts = Api(world.users["owner"]), set()
+    # The first look at results is recorded, which later ones are not.
+    api.get(address)
     for limit in (1, 100):
         with CaptureQueriesContext(connection) as queries:
             api.get(address, {"limit": limit})

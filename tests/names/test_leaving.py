@@ -107,16 +107,17 @@ def test_no_member_of_the_archive_holds_a_name_and_other_exports_keep_them(study
     assert archive_of(study)["study.jsonl"] == command("export", "talks")
 
 
-def test_the_masked_archive_imports_and_gives_the_same_scores(study, tmp_path):
+def test_the_masked_archive_imports_and_gives_the_same_numbers(study, tmp_path):
     command("import_corpus", "copy", save(tmp_path, "study.jsonl", archive_of(study)["study.jsonl"]))
 
-    def scores(slug):
-        rows = json.loads(command("compare", slug, "--json"))["rows"]
-        keys = ("dialogues", "window_diff", "pk", "kappa", "boundary_similarity", "entropy", "purity")
-        return [[row[key] for key in keys] for row in rows]
+    def numbers(value):
+        if isinstance(value, dict | list):
+            return [numbers(each) for each in (value.values() if isinstance(value, dict) else value)]
+        return None if isinstance(value, str) else value
 
-    assert len(scores("talks")) == 3
-    assert scores("copy") == scores("talks")
+    original, copy = (json.loads(command("compare", slug, "--json")) for slug in ("talks", "copy"))
+    assert len(original["rows"]) == 3
+    assert numbers(copy) == numbers(original)
 
 
 def test_the_list_of_names_is_read_once_and_follows_changes(study, tmp_path, django_assert_num_queries):

@@ -195,3 +195,12 @@ def test_a_large_study_goes_in_batches_and_the_worker_finishes_a_deletion_that_w
     Caretaker().finish_deletions()
     assert list(Study.objects.all()) == [successor]
     assert Dialogue.objects.count() == 1
+
+
+def test_the_redaction_page_says_that_waiting_uploads_go(client):
+    study = make_study()
+    stage(study, [SimpleUploadedFile("again.txt", b"Ann: hello")])
+    client.force_login(make_member(study, "owner"))
+    address = f"/studies/talks/dialogues/{study.dialogues.get().pk}/redact/1/"
+    assert "1 upload is waiting" in client.get(address).text
+    assert "were discarded" in client.post(address, follow=True).text

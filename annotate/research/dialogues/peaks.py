@@ -10,6 +10,7 @@ from annotate.access import Right, unblinded_dialogue
 from annotate.erasure import redact
 from annotate.experts import starting_points, work_on
 from annotate.figures import figure_response
+from annotate.importing import uploads
 from annotate.models import Study
 from annotate.research.dialogues.figure import peak_figure
 from annotate.research.dialogues.sheet import current_version, load_sheet
@@ -75,8 +76,8 @@ def redact_utterance(request: HttpRequest, study: Study, pk: int, number: int) -
         raise Http404("There is no such utterance.")
     back = f"{reverse('dialogue', args=[study.slug, pk])}#u{number}"
     if request.method == "POST":
-        redact(dialogue, number - 1)
-        messages.success(request, f"Utterance {number} is redacted.")
+        erased = redact(dialogue, number - 1)
+        messages.success(request, " ".join([f"Utterance {number} is redacted.", *erased.remarks]))
         return redirect(back)
     return study_page(
         request,
@@ -88,4 +89,5 @@ def redact_utterance(request: HttpRequest, study: Study, pk: int, number: int) -
         speaker=dialogue.speakers[number - 1],
         text=dialogue.texts[number - 1],
         back=back,
+        uploads=uploads.waiting(study),
     )
