@@ -1,5 +1,6 @@
 """Redacting an utterance and deleting a study, with every copy that was derived from the text."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from segmentation.errors import Refusal
 REDACTED = "[redacted]"
 PATIENCE_SECONDS = 10
 BATCH = 500
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,9 @@ class Caretaker:
         """Cheap when nothing has been erased since it last succeeded."""
         erased = list(Site.objects.values_list("erasures")), Withdrawal.objects.aggregate(Max("pk"))
         if erased != self._cleared:
-            clean_cache()
+            try:
+                clean_cache()
+            except Refusal as damage:
+                logger.error("%s", damage)
             if empty_log():
                 self._cleared = erased

@@ -9,10 +9,7 @@ from django.conf import settings
 
 from annotate.database_locks import Held, database_lock
 from annotate.models import Site
-from annotate.upgrades import prepare_database
 from segmentation.errors import Refusal
-
-__all__ = ["holding_site", "prepare_database", "public_url", "version"]
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 

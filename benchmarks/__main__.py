@@ -4,7 +4,8 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ("volunteers", "doors", "load", "stalls", "files", "metrics", "dialstart", "segmenters", "crowds")
+NAMES = ["volunteers", "doors", "load", "stalls", "files", "costs"]
+NAMES += ["metrics", "dialstart", "segmenters", "crowds"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

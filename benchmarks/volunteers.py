@@ -41,8 +41,8 @@ def build_site(home: Path, count: int, passages_each: int, finished: int) -> str
     django.setup()
     from annotate.models import Dialogue, Reservation, Response, Volunteer
     from annotate.passages import recount
-    from annotate.site import prepare_database
     from annotate.studies import create_study, publish
+    from annotate.upgrades import prepare_database
 
     prepare_database()
     study = create_study("bench", passage_length=LENGTH)

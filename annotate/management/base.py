@@ -8,7 +8,8 @@ from django.db import DatabaseError
 
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted
-from annotate.site import holding_site, prepare_database, version
+from annotate.site import holding_site, version
+from annotate.upgrades import prepare_database
 from segmentation.errors import Refusal
 
 
@@ -64,7 +65,8 @@ def exit_on_signals() -> None:
 
 
 def find_study(slug: str) -> Study:
-    if slug.isascii() and (study := Study.objects.filter(slug=slug).first()):
+    studies = Study.objects.exclude(state=Study.State.DELETING)
+    if slug.isascii() and (study := studies.filter(slug=slug).first()):
         return study
-    known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
+    known = ", ".join(studies.order_by("slug").values_list("slug", flat=True)) or "none yet"
     raise Refusal(f"There is no study named {slug!r}. Studies: {known}.")

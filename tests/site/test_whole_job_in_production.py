@@ -4,7 +4,6 @@ import csv
 import hashlib
 import io
 import json
-import re
 import subprocess
 from pathlib import Path
 from zipfile import ZipFile
@@ -118,8 +117,9 @@ def run_the_study(web, worker, new_page, folder):
     assert (scored["dialogues"], round(float(scored["kappa"]), 3)) == ("1", round(16 / 23, 3))
     assert "provisional" not in owner.content()
     tab(owner, "Volunteers")
-    people = download(owner, "a[href*='table.csv']").decode()
-    assert (len(re.findall(r"v-[0-9a-f]{8}", people)), people.count(",excluded")) == (4, 2)
+    people = download(owner, "a[href*='table.csv']").decode("utf-8-sig")
+    standings = [row["excluded"] for row in csv.DictReader(io.StringIO(people))]
+    assert sorted(standings) == ["", "", "", "excluded"]
     tab(owner, "Export")
     exported = json.loads(download(owner, "button[value=jsonl]"))
     assert (exported["votes"], exported["viewers"]) == ([0, 3, 0, 2, 0, 1, 0], [3] * 7)

@@ -31,7 +31,7 @@ http {
     uwsgi_temp_path uwsgi;
     scgi_temp_path scgi;
     server {
-        listen 127.0.0.1:%d;
+        listen 127.0.0.1:%s;
         %s
     }
 }
@@ -65,13 +65,28 @@ def reached(site, door, folder):
     if door == "directly":
         yield site.url
         return
-    program = (
-        shutil.which(door) or shutil.which(door, path="/usr/sbin") or missing(f"{door} is not installed")
-    )
     port = free_port()
+    with running(door, PROXIES[door](site, port, folder), port, folder):
+        yield f"http://127.0.0.1:{port}"
+
+
+def behind_https(site, port, folder):
+    """nginx ends TLS on `port`, with a certificate that signs itself."""
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key.pem -out certificate.pem"
+    openssl = shutil.which("openssl") or missing("openssl is not installed")
+    subprocess.run([openssl, *request.split()], cwd=folder, check=True, capture_output=True)
+    listen = f"{port} ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem"
+    return running("nginx", nginx(site, listen, folder), port, folder)
+
+
+@contextmanager
+def running(name, arguments, port, folder):
+    program = (
+        shutil.which(name) or shutil.which(name, path="/usr/sbin") or missing(f"{name} is not installed")
+    )
     # Caddy writes under the home folder, and would send requests through any proxy that the shell names.
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-    with subprocess.Popen([program, *PROXIES[door](site, port, folder)], env=environment) as process:
+    with subprocess.Popen([program, *arguments], env=environment) as process:
 
         def listens():
             assert process.poll() is None
@@ -80,6 +95,6 @@ def reached(site, door, folder):
 
         try:
             wait_until(listens)
-            yield f"http://127.0.0.1:{port}"
+            yield
         finally:
             process.kill()

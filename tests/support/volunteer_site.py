@@ -17,7 +17,7 @@ EVERYTHING = {
 
 BUILD = """
 import json, sys, turnmark.wsgi
-from annotate.site import prepare_database
+from annotate.upgrades import prepare_database
 from annotate.studies import publish, set_wording
 from tests.support.builders import make_study
 

@@ -45,10 +45,11 @@ class Command(TurnmarkCommand):
 
 
 def work(concurrency: int, parent: int | None, pulse: Path) -> None:
+    from annotate.erasure import Caretaker
     from annotate.jobs.derived import keep_settling
     from annotate.jobs.worker import Worker, surviving_the_database
 
-    stop = threading.Event()
+    stop, caretaker = threading.Event(), Caretaker()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *frame: stop.set())
     with Worker(settings.REDIS_URL, concurrency=concurrency) as worker:
@@ -60,6 +61,9 @@ def work(concurrency: int, parent: int | None, pulse: Path) -> None:
                     with suppress(OSError):
                         pulse.touch()
                     keep_settling()
+                    caretaker.clear_files()
+                if sweeps % SWEEPS_A_TIDY == 1:
+                    caretaker.finish_deletions()
                 worker.sweep()
             if sweeps % SWEEPS_A_TIDY == 0:
                 from annotate.importing.uploads import discard_stale

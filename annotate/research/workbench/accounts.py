@@ -13,7 +13,7 @@ from django.urls import reverse_lazy
 from django.views.decorators.http import require_http_methods, require_POST
 
 from annotate.accounts import TOKEN_PREFIX, create_token, user_for_token
-from annotate.middleware import problem
+from annotate.problems import problem
 from annotate.research.pages import researcher
 from annotate.research.resending import once
 from annotate.research.workbench.new_secrets import make_secret, secret_to_show
