@@ -57,7 +57,8 @@ def _store(study: Study, verdicts: dict[int, bool]) -> None:
         chosen = [pk for pk in verdicts if verdicts[pk] == verdict]
         for start in range(0, len(chosen), BATCH):
             Passage.objects.filter(pk__in=chosen[start : start + BATCH]).update(settled=verdict)
-    study.touch()
+    study.settlings += 1
+    study.save(update_fields=["settlings"])
 
 
 def responses_still_needed(study: Study) -> int:

@@ -23,7 +23,7 @@ from annotate.jobs.leases import Lease, LeaseLost
 from annotate.models import Derived, Job, Study
 from annotate.models.studies import StudyDeleted
 from annotate.site import version
-from annotate.stamps import stamp
+from annotate.stamps import lacks_only_later_votes, stamp
 from segmentation.errors import Refusal
 
 KEPT_A_STUDY = 40
@@ -63,7 +63,8 @@ def latest(study: Study, kind: str, options: Mapping[str, Any] | None = None, si
     if is_quick(study, kind, options or {}):
         _keep(row, _compute(row))
         return _read(row, current=True)
-    if _was_awaited(row, since, now):
+    just_computed = row.computed_at and row.computed_at > timezone.now() - COLLECT_WITHIN
+    if just_computed and lacks_only_later_votes(row.stamp, asked=since, now=now):
         return _read(row, current=False, awaited=True)
     if not study.jobs.filter(derived__digest=row.digest).exists():
         with transaction.atomic():
@@ -93,18 +94,6 @@ def _find(study: Study, kind: str, options: Mapping[str, Any] | None) -> Derived
 
 def _read(row: Derived, *, current: bool, awaited: bool = False) -> Latest:
     return Latest(json.loads(row.value or "null"), row.responses, current, row.error, row.stamp, awaited)
-
-
-def _was_awaited(row: Derived, since: str, now: str) -> bool:
-    """Whether the row was just computed, from a state no older than `since`, and only votes have followed."""
-    if not (since and row.computed_at and row.computed_at > timezone.now() - COLLECT_WITHIN):
-        return False
-    try:
-        own, wanted, present = (tuple(map(int, each.split(".")[-2:])) for each in (row.stamp, since, now))
-    except ValueError:
-        return False
-    # A stamp ends in the revision and the number of responses. Votes that settle a passage raise both.
-    return own >= wanted and (own[0] == present[0] or row.study.stop_when_settled)
 
 
 def _compute(row: Derived) -> int:

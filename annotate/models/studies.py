@@ -81,8 +81,10 @@ class Study(models.Model):
     blind_experts = models.BooleanField(default=True)
 
     demo = models.BooleanField(default=False)
-    # Counts every change that can alter a result, apart from the arrival of a response.
+    # Counts every change that can alter a result, apart from the arrival of responses and what they settle.
     revision = models.PositiveIntegerField(default=0)
+    # Counts the times that the worker settled or reopened passages.
+    settlings = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
@@ -108,7 +110,7 @@ class Study(models.Model):
 
     @property
     def edition(self) -> str:
-        """Changes with anything but the arrival of a response. It is the first part of `stamps.stamp`."""
+        """Changes with anything but new responses and what they settle. It begins `stamps.stamp`."""
         # The time of creation tells apart two studies that had the same id, as before and after a restore.
         return f"{self.pk}.{self.created_at.timestamp():.6f}.{self.revision}"
 

@@ -13,7 +13,7 @@ from annotate import comparison, consensus
 from annotate.exclusions import set_excluded
 from annotate.models import Volunteer
 from annotate.settling import derive_settling
-from annotate.studies import publish
+from annotate.studies import publish, update_study
 from annotate.withdrawal import withdraw
 from tests.support.api import Api
 from tests.support.builders import add_cut, add_response, make_member, make_study
@@ -121,6 +121,20 @@ def test_settling_outdates_a_stored_comparison(api, study, large):
     api.get("comparison/", status=202)
     drain()
     assert api.get("comparison/")["rows"][0]["dialogues"] == 1
+
+
+@pytest.mark.parametrize(("meanwhile", "status"), [("settling", 200), ("exclusion", 202)])
+def test_a_wait_outlasts_settling_but_not_an_exclusion(api, study, large, meanwhile, status):
+    update_study(study, stop_when_settled=True)
+    publish(study, 10)
+    again = api.client.get(f"{api.base}comparison/")["Location"]
+    drain()
+    if meanwhile == "settling":
+        derive_settling(study, {})
+        assert study.passages.get().settled
+    else:
+        set_excluded(leaver(), True, None)
+    assert api.client.get(again).status_code == status
 
 
 def test_a_withdrawal_leaves_no_stale_result(client, api, large):
