@@ -38,6 +38,8 @@ RECEIPT_LIFE = timedelta(days=1)
 DOUBLE_CLICK = timedelta(seconds=60)
 """A copy that comes later than this may be meant as a new request, so it is told that nothing was done."""
 PATIENCE_SECONDS = 10
+ABANDONED = timedelta(minutes=10)
+"""A first copy that has not been answered in this time was cut off, as by a restart of the server."""
 STRANGERS = Limit(burst=30, hourly=120)
 """Receipts for one network's forms that sign someone in. Anybody can send those, and each is a write."""
 
@@ -137,6 +139,8 @@ def _act_once(request: HttpRequest, act: Callable[[], HttpResponseBase], signs_i
             if signs_in and _is_recent(receipt):
                 _sign_in(request, answer)
             return _repeat(request, receipt, answer)
+        if timezone.now() - receipt.created_at > ABANDONED:
+            receipt.delete()
         time.sleep(0.1)
     return render(request, "research/workbench/still_working.html", status=202)
 

@@ -136,6 +136,14 @@ def test_a_copy_stops_waiting_for_a_slow_first_one(tab, monkeypatch):
     assert Token.objects.count() == 1
 
 
+def test_a_form_whose_first_copy_was_cut_off_can_be_sent_again(tab):
+    fields = filled(tab.get("/account/"), name="notebook")
+    tab.post("/account/", fields)
+    Token.objects.all().delete()
+    Receipt.objects.update(answer=None, created_at=F("created_at") - timedelta(hours=1))
+    assert (tab.post("/account/", fields).status_code, Token.objects.count()) == (302, 1)
+
+
 def test_two_tabs_that_publish_at_once_make_one_set_of_passages(owner):
     study = make_study("long", lengths=[200] * 10)
     Membership.objects.create(study=study, user=owner, role="owner")
