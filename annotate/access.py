@@ -72,17 +72,16 @@ def record_exposure(user: User, study: Study, dialogue: Dialogue | None = None) 
     shown = study.exposures.filter(user=user)
     if dialogue:
         known = shown.filter(Q(dialogue=dialogue) | Q(last_dialogue__gte=dialogue.pk))
-        if not known.exists() and _has_results(user, Q(dialogue=dialogue)):
+        if not known.exists() and has_results(user, Q(dialogue=dialogue)):
             Exposure.objects.create(user=user, study=study, dialogue=dialogue)
     else:
         last = study.dialogues.aggregate(last=Max("pk", default=0))["last"]
-        if not shown.filter(last_dialogue__gte=last).exists() and _has_results(
-            user, Q(dialogue__study=study)
-        ):
+        if not shown.filter(last_dialogue__gte=last).exists() and has_results(user, Q(dialogue__study=study)):
             Exposure.objects.create(user=user, study=study, last_dialogue=last)
 
 
-def _has_results(user: User, where: Q) -> bool:
+def has_results(user: User, where: Q) -> bool:
+    """Whether those dialogues have labels, others' segmentations or responses. Excluded ones show too."""
     others_cuts = Cut.objects.exclude(segmentation__author=user)
     return any(rows.filter(where).exists() for rows in (Response.objects, Labelling.objects, others_cuts))
 

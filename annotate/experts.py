@@ -7,8 +7,9 @@ from itertools import count
 import numpy as np
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Q
 
-from annotate.access import is_blind, is_unseen, record_exposure, works_blind
+from annotate.access import has_results, is_blind, is_unseen, record_exposure, works_blind
 from annotate.consensus import for_page
 from annotate.models import Cut, Dialogue, Segmentation, Study, User
 from annotate.snapshot import load_dialogue
@@ -16,8 +17,7 @@ from metrics.boundaries import Boundaries, from_text, to_text
 from segmentation.aggregators import find_aggregator
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
-
-EXPERT = "expert"
+from segmentation.reference import EXPERT
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def keeps_first(user: User, dialogue: Dialogue) -> bool:
         return True
     if works_blind(user, dialogue.study):
         return not is_unseen(user, dialogue)
-    return bool(_results_on(user, dialogue) or dialogue.labellings.exists())
+    return has_results(user, Q(dialogue=dialogue))
 
 
 @transaction.atomic

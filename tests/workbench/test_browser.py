@@ -99,3 +99,31 @@ def test_a_double_click_a_reload_and_going_back_invite_one_colleague_who_joins(s
         colleague.fill(f"[name={name}]", text)
     send_twice(colleague)
     assert colleague.url == f"{site.url}/studies/talks/"
+
+
+def test_going_back_shows_what_is_saved_now_and_not_the_old_ticks(site, new_page):
+    """A browser puts old ticks back into the reloaded form, which the site would take for a new edit."""
+    page = new_page()
+    site.serve()
+    import_votes(site, [3, 5])
+    site.sign_in(page)
+    other = page.context.new_page()
+
+    page.goto(editor := f"{site.url}/studies/talks/dialogues/1/segment/")
+    page.check("[name=boundary][value='2']")
+    press(page, "Save and see the votes")
+    other.goto(editor)
+    other.check("[name=boundary][value='4']")
+    press(other, "Save and see the votes")
+    page.go_back()
+    assert marks(page) == [2, 4]
+
+    page.goto(privacy := f"{site.url}/studies/talks/settings/privacy/")
+    press(page, "Studies")
+    other.goto(privacy)
+    other.check("[name=invitations_only]")
+    press(other, "Save")
+    page.go_back()
+    page.fill("[name=passage_cap]", "9")
+    press(page, "Save")
+    assert site.sql("SELECT passage_cap FROM annotate_study WHERE invitations_only") == [(9,)]

@@ -2,10 +2,12 @@
 
 import pytest
 
+from annotate.exclusions import set_excluded
 from annotate.models import Cut, Exposure, Segmentation
+from annotate.segmentations import rename_segmentation
 from annotate.studies import update_study
 from tests.support.api import Api
-from tests.support.builders import add_response, make_member
+from tests.support.builders import add_cut, add_response, make_member
 from tests.support.forms import filled
 
 
@@ -112,3 +114,20 @@ def test_an_adjudication_starts_from_the_studys_aggregator(client, study, addres
     assert start() == ["3", "6"]
     update_study(study, aggregator="majority")
     assert (start(), start("&aggregator=peak")) == (["3"], ["3", "6"])
+
+
+def test_blind_marks_stay_once_the_votes_that_were_seen_no_longer_count(client, study, address, expert):
+    save(client, address, 1)
+    client.get(address)
+    update_study(study, blind_experts=False)
+    set_excluded(study.volunteers.get(), True, None)
+    save(client, address, 3)
+    assert saved() == {"expert": "1000000", "expert-revised": "0010000"}
+
+
+def test_an_adjudication_is_saved_although_its_starting_point_was_renamed(client, study, address, owner):
+    add_cut(study.dialogues.get(), "gold", [3, 5])
+    form = filled(client.get(f"{address}segment/?from=gold"), boundary=[2])
+    rename_segmentation(study, Segmentation.objects.get(), "first coder")
+    assert client.post(f"{address}segment/?from=gold", form).status_code == 302
+    assert Cut.objects.get(boundaries="0100000").derived_from == "first coder"

@@ -2,6 +2,9 @@
 
 A form carries a checksum of each value that it showed. A save writes only the fields that the user changed.
 If someone else has changed one of those too, nothing is written, and the form comes back with both values.
+
+Give such a form `autocomplete="off"`. Otherwise Back fills the reloaded form with the values that it had
+before, and they pass for edits.
 """
 
 import hashlib
