@@ -5,13 +5,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, groupby, pairwise
+from operator import itemgetter
 
 from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet, Sum, Value
 from django.db.models.functions import Least
 
+from annotate.bulk import Row, insert_rows
 from annotate.models import Dialogue, Passage, Response, Study
+from annotate.models.crowd import Responses
 from segmentation.words import count_words
 
 SECONDS_AN_UTTERANCE = 4
@@ -22,6 +25,7 @@ WORDS_AN_UTTERANCE = 20
 FEWEST_VIEWERS = 3
 """What a closed study needs at every gap of a dialogue for the crowd to be scored there."""
 BATCH = 500
+COLUMNS = ("start", "stop", "words", "blank", "counted")
 
 
 def plan(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
@@ -57,8 +61,8 @@ def sizes(study: Study) -> list[tuple[int, int]]:
     """The utterances and words of each passage that has text. A draft's are those that it would have."""
     if study.published_at:
         return list(study.passages.filter(blank=False).values_list(F("stop") - F("start"), "words"))
-    planned = (each for dialogue in _planned(study, study.dialogues.all()) for each in dialogue)
-    return [(each.stop - each.start, each.words) for each in planned if not each.blank]
+    planned = _planned(study, study.dialogues.all(), viewers={})
+    return [(stop - start, words) for _, start, stop, words, blank, _ in planned if not blank]
 
 
 def place_in_order(study: Study, dialogue: str) -> bytes:
@@ -66,26 +70,35 @@ def place_in_order(study: Study, dialogue: str) -> bytes:
     return hashlib.sha256(f"{study.seed}:{dialogue}".encode()).digest()
 
 
-def _planned(study: Study, dialogues: QuerySet[Dialogue]) -> list[list[Passage]]:
-    """Each dialogue's passages, not yet stored, with the dialogues in the study's seeded order."""
+def rows_for(study: Study, words: Sequence[int], viewers: Sequence[int]) -> list[Row]:
+    """A dialogue's passages as `COLUMNS`, given the words of each utterance and the viewers of each gap."""
+    return [
+        (start, stop, size, not size, _fewest(viewers, start, stop))
+        for start, stop in plan(words, study.passage_length)
+        for size in [sum(words[start:stop])]
+    ]
+
+
+def append(study: Study, rows: Iterable[Row]) -> None:
+    """Store passages after all earlier ones. Each row is a dialogue's id, then `COLUMNS`. Hold the lock."""
+    first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
+    ranked = ((rank, *row) for rank, row in enumerate(rows, first))
+    insert_rows(Passage, ("rank", "dialogue", *COLUMNS), ranked, study=study)
+
+
+def _planned(study: Study, dialogues: QuerySet[Dialogue], viewers: dict[int, list[int]]) -> Iterable[Row]:
+    """Rows for `append`, with the dialogues in the study's seeded order."""
     found = {}
     for pk, name, texts in dialogues.values_list("pk", "name", "texts").iterator(50):
-        words = list(map(count_words, texts))
-        found[place_in_order(study, name)] = [
-            Passage(study=study, dialogue_id=pk, start=start, stop=stop, words=size, blank=not size)
-            for start, stop in plan(words, study.passage_length)
-            for size in [sum(words[start:stop])]
-        ]
-    return [found[place] for place in sorted(found)]
+        rows = rows_for(study, list(map(count_words, texts)), viewers.get(pk, []))
+        found[place_in_order(study, name)] = [(pk, *row) for row in rows]
+    return chain.from_iterable(found[place] for place in sorted(found))
 
 
 def add_passages(study: Study) -> None:
     """Give passages to the dialogues that have none, after any earlier ones. Hold the study's lock."""
-    fresh = list(chain.from_iterable(_planned(study, study.dialogues.filter(passages=None))))
-    first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
-    for rank, passage in enumerate(fresh, first):
-        passage.rank = rank
-    Passage.objects.bulk_create(fresh, BATCH)
+    fresh = study.dialogues.filter(passages=None)
+    append(study, _planned(study, fresh, _viewers_by_dialogue(Response.objects.filter(dialogue__in=fresh))))
 
 
 @transaction.atomic
@@ -98,23 +111,17 @@ def recount(study: Study, dialogue_ids: Iterable[int] | None = None) -> None:
 
 def _recount(study: Study, dialogue_ids: list[int]) -> None:
     # Locked first, so that a response which arrives meanwhile is counted after this and not lost in it.
-    rows = Passage.objects.filter(dialogue__in=dialogue_ids)
-    columns = "pk", "dialogue_id", "start", "stop", "counted", "settled", "once_finished"
+    rows = Passage.objects.filter(dialogue__in=dialogue_ids).annotate(wants=_wants(study))
+    columns = "pk", "dialogue_id", "start", "stop", "counted", "settled", "once_finished", "wants"
     passages = list(rows.select_for_update().order_by("rank").values_list(*columns, named=True))
-    finished = set(rows.exclude(_wants(study)).values_list("pk", flat=True))
-    ranges: defaultdict[int, defaultdict[int, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
-    responses = Response.objects.counted().filter(dialogue__in=dialogue_ids).order_by("start")
-    for dialogue, volunteer, start, stop in responses.values_list("dialogue", "volunteer", "start", "stop"):
-        ranges[dialogue][volunteer].append((start, stop))
-    last_stops = {passage.dialogue_id: passage.stop for passage in passages}
-    viewers = {pk: _viewers(stop, ranges[pk].values()) for pk, stop in last_stops.items()}
+    viewers = _viewers_by_dialogue(Response.objects.filter(dialogue__in=dialogue_ids))
     changed = defaultdict(list)
     for passage in passages:
-        counted = min(viewers[passage.dialogue_id][passage.start : passage.stop - 1])
+        counted = _fewest(viewers.get(passage.dialogue_id, []), passage.start, passage.stop)
         if counted != passage.counted:
             settled = passage.settled and counted > passage.counted
             # A passage that lost every response starts again from nothing.
-            once_finished = counted > 0 and (passage.once_finished or passage.pk in finished)
+            once_finished = counted > 0 and (passage.once_finished or not passage.wants)
             changed[counted, settled, once_finished].append(passage.pk)
     for (counted, settled, once_finished), ids in changed.items():
         for first in range(0, len(ids), BATCH):
@@ -129,17 +136,27 @@ def remember_finished(study: Study) -> None:
     )
 
 
-def _viewers(length: int, volunteers: Iterable[list[tuple[int, int]]]) -> list[int]:
-    """How many people saw each gap, given each one's ranges in order of their start."""
-    steps = [0] * length
-    for ranges in volunteers:
-        reached = 0
-        for start, stop in ranges:
-            if stop - 1 > reached:
-                steps[max(start, reached)] += 1
-                reached = stop - 1
-                steps[reached] -= 1
-    return list(accumulate(steps))
+def _viewers_by_dialogue(responses: Responses) -> dict[int, list[int]]:
+    """For each dialogue that has responses which count, how many people saw each gap."""
+    ordered = responses.counted().order_by("dialogue", "start")
+    rows = ordered.values_list("dialogue", "dialogue__length", "volunteer", "start", "stop").iterator()
+    viewers = {}
+    for (dialogue, length), own in groupby(rows, itemgetter(0, 1)):
+        steps = [0] * length
+        # One person's ranges may overlap, and they count once.
+        reached: dict[int, int] = {}
+        for _, _, volunteer, start, stop in own:
+            first_new = max(start, reached.get(volunteer, 0))
+            if first_new < stop - 1:
+                steps[first_new] += 1
+                steps[stop - 1] -= 1
+                reached[volunteer] = stop - 1
+        viewers[dialogue] = list(accumulate(steps))
+    return viewers
+
+
+def _fewest(viewers: Sequence[int], start: int, stop: int) -> int:
+    return min(viewers[start : stop - 1], default=0)
 
 
 def wanting(study: Study, passages: QuerySet[Passage]) -> QuerySet[Passage]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotate.access import may_create_studies
 from annotate.models import Membership, Study, User, Wording
-from annotate.passages import add_passages, reading_seconds, recount, remember_finished, sizes
+from annotate.passages import add_passages, reading_seconds, remember_finished, sizes
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
 
@@ -115,9 +115,7 @@ def publish(study: Study, responses: int | None = None) -> None:
     if not study.passages.filter(blank=False).exists():
         raise Refusal(f"{study.slug} has no dialogue with text to mark. Import a transcript first.")
     study.state = Study.State.OPEN
-    if not study.published_at:
-        study.published_at = timezone.now()
-        recount(study, study.responses.values_list("dialogue", flat=True).distinct())
+    study.published_at = study.published_at or timezone.now()
     study.save(update_fields=["state", "published_at"])
     study.touch()
 

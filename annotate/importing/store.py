@@ -1,14 +1,13 @@
 """Writing a plan. Volunteers wait meanwhile, so every value is made ready before the transaction."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from django.db import connection
-from django.db.models import Max, Model
 
 from annotate import passages
+from annotate.bulk import Row, insert_rows
 from annotate.importing.plan import Plan, batches
 from annotate.models import (
     Cut,
@@ -27,8 +26,6 @@ from metrics.boundaries import to_text
 from segmentation import records
 from segmentation.aggregators.base import ballots
 from segmentation.words import count_words
-
-Row = tuple[Any, ...]
 
 
 @dataclass
@@ -68,8 +65,7 @@ def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Row
         for dialogue in sorted(with_text, key=lambda each: passages.place_in_order(study, each.id)):
             words = rows.words.get(dialogue.id) or list(map(count_words, dialogue.texts))
             rows.words[dialogue.id] = words
-            ranges = passages.plan(words, study.passage_length)
-            rows.passages[dialogue.id] = _passage_rows(ranges, words, _viewers(dialogue, excluded))
+            rows.passages[dialogue.id] = passages.rows_for(study, words, _viewers(dialogue, excluded))
     for dialogue in plan.dialogues:
         for name, boundaries in dialogue.segmentations.items():
             rows.cuts.append((dialogue.id, name, to_text(boundaries), dialogue.derived_from.get(name, "")))
@@ -93,13 +89,6 @@ def _dialogue_row(dialogue: records.Dialogue) -> Row:
     return (dialogue.id, len(dialogue), dialogue.unfinished, *words)
 
 
-def _passage_rows(ranges: list[tuple[int, int]], words: list[int], viewers: list[int]) -> list[Row]:
-    return [
-        (start, stop, sum(words[start:stop]), not any(words[start:stop]), min(viewers[start : stop - 1]))
-        for start, stop in ranges
-    ]
-
-
 def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
     """Whether a volunteer is excluded is for the study to say, not the file."""
     responses = [replace(each, excluded=each.volunteer in excluded) for each in dialogue.responses]
@@ -109,10 +98,10 @@ def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
 
 def write(study: Study, plan: Plan, rows: Rows) -> None:
     """Call it in a transaction, with the study as the plan found it."""
-    _insert(
+    insert_rows(
         Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues.values(), study=study
     )
-    _insert(
+    insert_rows(
         Volunteer,
         ("pseudonym", "secret", "excluded", "simulated"),
         rows.volunteers,
@@ -121,7 +110,7 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
     )
     for model, origins in ((Segmentation, plan.segmentations), (LabelSet, plan.label_sets)):
         named = [(name, origin.kind, json.dumps(origin.details)) for name, origin in origins.items()]
-        _insert(model, ("name", "kind", "details"), named, study=study)
+        insert_rows(model, ("name", "kind", "details"), named, study=study)
 
     dialogues = dict(study.dialogues.values_list("name", "pk"))
     volunteers = dict(study.volunteers.filter(imported=True).values_list("pseudonym", "pk"))
@@ -132,12 +121,14 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
         return ((dialogues[row[0]], owners[row[1]], *row[2:]) for row in prepared)
 
     _extend(plan, dialogues, label_sets)
-    _insert(Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations))
-    _insert(Labelling, ("dialogue", "label_set", "labels"), keyed(rows.labellings, label_sets))
+    insert_rows(
+        Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations)
+    )
+    insert_rows(Labelling, ("dialogue", "label_set", "labels"), keyed(rows.labellings, label_sets))
     marks = ("start", "stop", "boundaries", "satellites", "labels", "seconds", "wording_version", "set_aside")
-    _insert(Response, ("dialogue", "volunteer", *marks), keyed(rows.responses, volunteers), study=study)
+    insert_rows(Response, ("dialogue", "volunteer", *marks), keyed(rows.responses, volunteers), study=study)
     excluded = [(volunteers[name],) for name, each in plan.volunteers.items() if each.excluded]
-    _insert(Exclusion, ("volunteer",), excluded, excluded=True, reason="Excluded in the imported file.")
+    insert_rows(Exclusion, ("volunteer",), excluded, excluded=True, reason="Excluded in the imported file.")
 
     if study.published_at:
         _add_passages(study, plan, rows, dialogues)
@@ -158,9 +149,7 @@ def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) ->
     fresh = (
         (keys[name], *row) for name, own in rows.passages.items() if keys[name] not in served for row in own
     )
-    first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
-    ranked = ((rank, *row) for rank, row in enumerate(fresh, first))
-    _insert(Passage, ("rank", "dialogue", "start", "stop", "words", "blank", "counted"), ranked, study=study)
+    passages.append(study, fresh)
     # The passages of new dialogues came with their counts. Others have stored responses too.
     passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
@@ -188,21 +177,3 @@ def _extend(plan: Plan, keys: dict[str, int], label_sets: dict[str, int]) -> Non
                 f"UPDATE {Dialogue._meta.db_table} SET {column} = %s, revision = revision + 1 WHERE id = %s",
                 filled,
             )
-
-
-def _insert(model: type[Model], names: Sequence[str], rows: Iterable[Row], **shared: object) -> None:
-    """`bulk_create` without an instance for each row, which would hold the lock several times as long.
-
-    `rows` hold database values for the fields in `names`. Every other field is the same in all rows.
-    """
-    fields = {field.name: field for field in model._meta.concrete_fields if not field.primary_key}
-    given = [fields.pop(name) for name in names]
-    template = model(**shared)
-    rest = tuple(
-        field.get_db_prep_save(field.pre_save(template, True), connection) for field in fields.values()
-    )
-    columns = [connection.ops.quote_name(str(field.column)) for field in (*given, *fields.values())]
-    places = ", ".join(["%s"] * len(columns))
-    statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({places})"
-    with connection.cursor() as cursor:
-        cursor.executemany(statement, [row + rest for row in rows])

@@ -1,6 +1,8 @@
 import random
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotate.exclusions import set_excluded
 from annotate.models import Study
@@ -49,10 +51,12 @@ def test_dialogues_are_served_whole_in_an_order_that_the_seed_decides():
 
 
 @pytest.mark.django_db
-def test_a_passage_counts_the_people_who_saw_its_least_seen_gap():
+@pytest.mark.parametrize("published_first", [True, False])
+def test_a_passage_counts_the_people_who_saw_its_least_seen_gap(published_first):
     rng = random.Random(2)
     study = make_study(lengths=[60], passage_length=10)
-    publish(study)
+    if published_first:
+        publish(study)
     dialogue = study.dialogues.get()
     seen = [set() for _ in range(59)]
     ranges = {(f"v{rng.randrange(6)}", *sorted(rng.sample(range(60), 2))) for _ in range(25)}
@@ -61,9 +65,25 @@ def test_a_passage_counts_the_people_who_saw_its_least_seen_gap():
         for gap in range(first, last):
             seen[gap].add(volunteer)
     study.volunteers.filter(pseudonym="v0").update(excluded=True)
-    recount(study)
+    (recount if published_first else publish)(study)
+    assert study.passages.count() == 7
     for passage in study.passages.all():
         assert passage.counted == min(len(each - {"v0"}) for each in seen[passage.start : passage.stop - 1])
+
+
+@pytest.mark.django_db
+def test_publishing_takes_no_more_statements_for_many_dialogues():
+    """On SQLite, every study's volunteers wait while it runs."""
+
+    def statements(dialogues):
+        study = make_study(f"of-{dialogues}", [2] * dialogues)
+        add_response(study.dialogues.last(), "coder", [2])
+        with CaptureQueriesContext(connection) as queries:
+            publish(study)
+        assert sorted(study.passages.values_list("counted", flat=True)) == [0] * (dialogues - 1) + [1]
+        return len(queries)
+
+    assert statements(600) == statements(1)
 
 
 @pytest.mark.django_db
