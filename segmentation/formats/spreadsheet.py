@@ -24,5 +24,9 @@ def safe_cell(value: Cell) -> Cell | str:
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """All text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside it."""
     buffer = io.StringIO()
-    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(map(safe_cell, row) for row in rows)
+    # A table can have millions of cells, and nearly all are numbers or start with a letter.
+    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [safe_cell(cell) if isinstance(cell, str) and not cell[:1].isalnum() else cell for cell in row]
+        for row in rows
+    )
     return buffer.getvalue()
