@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -12,12 +13,15 @@ from annotate.models import Study
 from segmentation.errors import Refusal
 from segmentation.names.lexicon import Lexicon, Transcript, learn
 from segmentation.names.masking import mask
-from segmentation.names.preview import Preview, preview
+from segmentation.names.preview import Preview, preview, suggest
 from segmentation.names.spelling import fold
 
 BATCH = 50
 MOST_NAMES = 5000
 NAME_CHARACTERS = 100
+
+_READING: dict[int, threading.Lock] = {}
+"""By study. Requests that arrive together wait for one reading of its transcripts, and share the result."""
 
 
 def masked(study: Study, speakers: Sequence[str], texts: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -38,7 +42,8 @@ def lexicon_of(study: Study) -> Lexicon:
     """The study's names. The transcripts are read again only when they or the owner's lists change."""
     # Changes when a dialogue is added, removed or redacted. The edition changes far more often.
     state = study.created_at, *study.dialogues.aggregate(Count("pk"), Max("pk"), Sum("revision")).values()
-    return _lexicon(study, state, tuple(study.extra_names), tuple(study.exempt_names))
+    with _READING.setdefault(study.pk, threading.Lock()):
+        return _lexicon(study, state, tuple(study.extra_names), tuple(study.exempt_names))
 
 
 def masking_digests(study: Study) -> dict[int, str]:
@@ -53,7 +58,7 @@ def preview_names(study: Study) -> Preview:
 
 def unmasked_names(study: Study) -> list[str]:
     """Words that are written like names and that masking misses, for the owner to check before publishing."""
-    return [] if study.real_speakers else preview_names(study).suggestions
+    return [] if study.real_speakers else _suggestions(study, lexicon_of(study))
 
 
 @transaction.atomic
@@ -111,4 +116,9 @@ def _digests(study: Study, lexicon: Lexicon) -> dict[int, str]:
 
 @lru_cache(maxsize=4)
 def _preview(study: Study, lexicon: Lexicon) -> Preview:
-    return preview(lexicon, _transcripts(study))
+    return preview(lexicon, _transcripts(study), _suggestions(study, lexicon))
+
+
+@lru_cache(maxsize=8)
+def _suggestions(study: Study, lexicon: Lexicon) -> list[str]:
+    return suggest(lexicon, _transcripts(study))

@@ -5,18 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from segmentation.names.speakers import key, name_words
-from segmentation.names.spelling import UNSPACED_RUN, WORD, fold, inflections
+from segmentation.names.spelling import UNSPACED_RUN, WORD, fold, inflections, words_in
 from segmentation.names.vocabulary import ALSO_WORDS, COMMON_WORDS, DETERMINERS, PERSONAL_TITLES
 
 Transcript = tuple[Sequence[str], Sequence[str]]
 """A dialogue's speakers and texts."""
 
-_TITLES = "|".join(sorted(title.capitalize() for title in PERSONAL_TITLES))
-_AFTER_TITLE = re.compile(rf"\b(?:(?:{_TITLES})\.?|Miss) ([^\W\d_]{{3,}})")
-_AFTER_DETERMINER = re.compile(rf"\b(?:{'|'.join(sorted(DETERMINERS))}) ([^\W\d_]+)")
+# These patterns start with a plain character and look behind it, which is far faster to search for.
+_TITLES = [*sorted(title.capitalize() for title in PERSONAL_TITLES), "Miss"]
+_AFTER_TITLE = re.compile(
+    "(?:{})".format("|".join(rf"{title}(?<!\w{title})" + r"\.?" * (title != "Miss") for title in _TITLES))
+    + r" ([^\W\d_]{3,})"
+)
+_AFTER_DETERMINER = [re.compile(rf"{word} (?<!\w{word} )([^\W\d_]+)") for word in DETERMINERS]
 LONGEST_NAME = 5
 """In words. A label with more is a phrase."""
 
@@ -54,13 +58,17 @@ class _Usage:
         self.after_determiner: Counter[str] = Counter()
         self.lower_elsewhere: Counter[str] = Counter()
         """Dialogues that have the word in lower case, in a line with capitals, and no speaker called so."""
+        self.after_title: set[str] = set()
 
     def read(self, texts: Sequence[str], speakers_words: set[str]) -> None:
-        cased = WORD.findall("\n".join(text for text in texts if not text.islower()))
+        cased = words_in("\n".join(filterfalse(str.islower, texts)))
         self.written.update(cased)
-        self.written.update(WORD.findall("\n".join(filter(str.islower, texts))))
-        self.lower_elsewhere.update({fold(word) for word in set(cased) if word.islower()} - speakers_words)
-        self.after_determiner.update(_AFTER_DETERMINER.findall("\n".join(texts)))
+        self.written.update(words_in("\n".join(filter(str.islower, texts))))
+        self.lower_elsewhere.update(set(map(fold, filter(str.islower, set(cased)))) - speakers_words)
+        whole = "\n".join(texts)
+        for pattern in _AFTER_DETERMINER:
+            self.after_determiner.update(pattern.findall(whole))
+        self.after_title.update(filter(str.istitle, _AFTER_TITLE.findall(whole)))
 
     def ordinary_words(self) -> set[str]:
         """One `maria` in lower case is a slip. A noun follows `the`, and any word turns up all over."""
@@ -79,12 +87,10 @@ def learn(
     """Read a study once. Its names are the speakers', the `extra` ones, and those said after Mr or Ms."""
     usage = _Usage()
     labels: dict[str, list[str]] = {}
-    titled: set[str] = set()
     for speakers, texts in transcripts:
         own = set(speakers)
         labels |= {label: name_words(label) for label in own - labels.keys()}
         usage.read(texts, {key(word) for label in own for word in labels[label]})
-        titled.update(word for word in _AFTER_TITLE.findall("\n".join(texts)) if word.istitle())
     ordinary = usage.ordinary_words()
     in_lower_case = {fold(word) for word in usage.written if word.islower()}
     added = {entry: name_words(entry) or WORD.findall(entry) for entry in extra}
@@ -103,8 +109,9 @@ def learn(
             else:
                 kind = Kind.NAME
             kinds[name] = max(kind, kinds.get(name, kind))
-    for name in {key(word) for said in titled for word in name_words(said)} - COMMON_WORDS:
-        kinds.setdefault(name, Kind.WORD if name in in_lower_case or name in ALSO_WORDS else Kind.NAME)
+    for name in {key(word) for said in usage.after_title for word in name_words(said)} - COMMON_WORDS:
+        kind = Kind.BOTH if name in ALSO_WORDS else Kind.NAME
+        kinds.setdefault(name, Kind.WORD if name in in_lower_case else kind)
 
     left = {key(word) for entry in exempt for word in name_words(entry)} | {fold(entry) for entry in exempt}
     kinds = {name: kind for name, kind in kinds.items() if name not in left}

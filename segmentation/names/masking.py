@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from segmentation.names.lexicon import Lexicon
-from segmentation.names.mentions import find_mentions
+from segmentation.names.mentions import find_mentions, worth_searching
 from segmentation.names.speakers import identifies, key, name_words
 from segmentation.names.spelling import EMAIL, WORD, fold
 
@@ -33,8 +33,13 @@ class Masker:
             for name in self._names[label] | words | {fold(found[0]) for found in EMAIL.finditer(label)}:
                 self._bearers[name].add(label)
 
-    def speaker(self, label: str) -> str:
-        return self.aliases.get(label, label)
+    def speakers(self, labels: Sequence[str]) -> list[str]:
+        return [self.aliases.get(label, label) for label in labels]
+
+    def changes(self, texts: Sequence[str]) -> dict[int, str]:
+        """By position, the masked form of each text that masking changes."""
+        masked = {at: self.text(texts[at]) for at in worth_searching(texts, self.lexicon)}
+        return {at: text for at, text in masked.items() if text != texts[at]}
 
     def text(self, text: str) -> str:
         # Each is a start, a stop, and the speakers who could be meant.
@@ -69,7 +74,14 @@ class Masker:
 
 def mask(lexicon: Lexicon, speakers: Sequence[str], texts: Sequence[str]) -> tuple[list[str], list[str]]:
     masker = Masker(lexicon, speakers)
-    return list(map(masker.speaker, speakers)), list(map(masker.text, texts))
+    return masker.speakers(speakers), with_changes(texts, masker.changes(texts))
+
+
+def with_changes(texts: Sequence[str], changes: dict[int, str]) -> list[str]:
+    changed = list(texts)
+    for at, text in changes.items():
+        changed[at] = text
+    return changed
 
 
 def _free_aliases(staying: set[str]) -> Iterator[str]:

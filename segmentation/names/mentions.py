@@ -1,17 +1,18 @@
 """Finding where an utterance says a name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from segmentation.names import vocabulary
 from segmentation.names.lexicon import Kind, Lexicon
 from segmentation.names.speakers import UNSPACED_ROLE
-from segmentation.names.spelling import EMAIL, WORD, fold
+from segmentation.names.spelling import EMAIL, WORD, fold, words_in
 
 _SENTENCE_BREAK = re.compile(r"[.!?:;…\n\"“”«¿¡(\[\]—]|--|\s-")
 _KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]{2}")
 _HANGUL = re.compile("[\uac00-\ud7af]{2}")
+_RUN_TOGETHER = re.compile("[A-Z][a-z]{2,}")
 _APOSTROPHES = ("'", "’")
 
 
@@ -32,6 +33,19 @@ class _Place(NamedTuple):
     following: str
 
 
+def worth_searching(texts: Sequence[str], lexicon: Lexicon) -> list[int]:
+    """The positions of the texts that may say a name. Few do, and this rules out the others quickly."""
+    words = set(words_in("\n".join(texts)))
+    spellings = {word for word in words if fold(word) in lexicon.forms or _inside(word, 0, lexicon)}
+    return [
+        at
+        for at, text in enumerate(texts)
+        if "@" in text
+        or (lexicon.unspaced and not text.isascii())
+        or (spellings and not spellings.isdisjoint(words_in(text)))
+    ]
+
+
 def find_mentions(text: str, lexicon: Lexicon) -> list[Mention]:
     """In order, without overlaps."""
     found = list(_in_words(text, lexicon))
@@ -50,8 +64,6 @@ def find_mentions(text: str, lexicon: Lexicon) -> list[Mention]:
 
 
 def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
-    if lexicon.forms.keys().isdisjoint(map(fold, WORD.findall(text))):
-        return
     matches = list(WORD.finditer(text))
     # Padded, so that the first and the last word have neighbours too.
     words = ["", *(fold(match[0]) for match in matches), ""]
@@ -64,6 +76,20 @@ def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
             if _is_name(place, name, kind, lexicon, cased=cased):
                 prefixed = place.previous == "o" and place.before in _APOSTROPHES
                 yield Mention(match.start() - 2 * prefixed, match.end(), name)
+        else:
+            yield from _inside(match[0], match.start(), lexicon)
+
+
+def _inside(word: str, start: int, lexicon: Lexicon) -> list[Mention]:
+    """Names that lost the space beside them, as in `Ms SaundersThe area`. The word begins at `start`."""
+    if word.islower() or word.istitle() or not word.isascii() or fold(word) in lexicon.exempt:
+        return []
+    parts = ((part, lexicon.forms.get(fold(part[0]))) for part in _RUN_TOGETHER.finditer(word))
+    return [
+        Mention(start + part.start(), start + part.end(), form[0])
+        for part, form in parts
+        if form and form[1] == Kind.NAME
+    ]
 
 
 def _is_name(place: _Place, name: str, kind: Kind, lexicon: Lexicon, *, cased: bool) -> bool:

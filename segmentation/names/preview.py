@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from segmentation.names.lexicon import Lexicon, Transcript
 from segmentation.names.masking import Masker
-from segmentation.names.mentions import find_mentions
+from segmentation.names.mentions import find_mentions, worth_searching
 from segmentation.names.speakers import name_words
 from segmentation.names.spelling import fold
 from segmentation.names.vocabulary import ALSO_WORDS, COMMON_WORDS
@@ -18,7 +18,7 @@ CONTEXT = 60
 SUGGESTIONS = 200
 
 # A word that follows another with only a space or a comma between, and so does not open a sentence.
-_INSIDE_A_SENTENCE = re.compile(r"(?<=\w),? +([^\W\d_]{3,})")
+_INSIDE_A_SENTENCE = re.compile(r" (?:(?<=\w )|(?<=\w, )) *([^\W\d_]{3,})")
 # `Im` and `Youre`, as transcripts without punctuation write them.
 _CONTRACTION = re.compile(
     r"(?:i|you|we|they|he|she|it|that|there|here|what|who)(?:ll|ve|re|d|s)|(?:do|does|did|ca|wo|is|are|was)nt"
@@ -50,16 +50,14 @@ class Preview:
     """Words that are written like names and are not masked, the commonest first."""
 
 
-def preview(lexicon: Lexicon, transcripts: Iterable[Transcript]) -> Preview:
+def preview(lexicon: Lexicon, transcripts: Iterable[Transcript], suggestions: list[str]) -> Preview:
     words: dict[str, MaskedWord] = {}
     aliased: set[str] = set()
-    inside: Counter[str] = Counter()
     utterances = 0
     for speakers, texts in transcripts:
         masker = Masker(lexicon, speakers)
         aliased.update(masker.aliases)
-        inside.update(_INSIDE_A_SENTENCE.findall("\n".join(texts)))
-        for text in texts:
+        for text in (texts[at] for at in worth_searching(texts, lexicon)):
             mentions = find_mentions(text, lexicon)
             utterances += bool(mentions)
             for start, stop, _ in mentions:
@@ -74,7 +72,7 @@ def preview(lexicon: Lexicon, transcripts: Iterable[Transcript]) -> Preview:
         sorted(words.values(), key=lambda entry: (-entry.count, entry.word)),
         sorted(aliased),
         sorted(lexicon.labels - aliased - {""}),
-        _suggestions(inside, lexicon),
+        suggestions,
     )
 
 
@@ -88,7 +86,11 @@ def _around(text: str, start: int, stop: int) -> str:
     return before + text[start:stop] + after
 
 
-def _suggestions(inside: Counter[str], lexicon: Lexicon) -> list[str]:
+def suggest(lexicon: Lexicon, transcripts: Iterable[Transcript]) -> list[str]:
+    """What `Preview.suggestions` holds."""
+    inside: Counter[str] = Counter()
+    for _, texts in transcripts:
+        inside.update(_INSIDE_A_SENTENCE.findall("\n".join(texts)))
     found = [
         word
         for word, count in inside.most_common()

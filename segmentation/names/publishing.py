@@ -11,7 +11,7 @@ from typing import Any
 from segmentation.formats.writing import StudyView
 from segmentation.names.ids import public_ids
 from segmentation.names.lexicon import Lexicon
-from segmentation.names.masking import Masker, mask
+from segmentation.names.masking import Masker, with_changes
 from segmentation.records import CROWD, Corpus, Dialogue, Labels, Origin
 
 _SOFTWARE_DETAILS = ("method", "model", "provider", "version", "weights", "time")
@@ -55,6 +55,8 @@ class _Renamer:
         # Defaults go by these names, so they stay even beside a speaker called Ai.
         self._shown = {name: name for name in (CROWD, "expert", "human", "ai")}
         self._renamed = 0
+        # The archive goes through the dialogues once for each of its files. Few lines differ, so keep those.
+        self._masked_lines: dict[str, dict[int, str]] = {}
 
     def name(self, name: str) -> str:
         """What a label, a segmentation or a volunteer is called. A number keeps masked ones apart."""
@@ -82,11 +84,13 @@ class _Renamer:
         )
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
-        speakers, texts = mask(self.lexicon, dialogue.speakers, dialogue.texts)
+        masker = Masker(self.lexicon, dialogue.speakers)
+        if dialogue.id not in self._masked_lines:
+            self._masked_lines[dialogue.id] = masker.changes(dialogue.texts)
         return replace(
             dialogue,
-            speakers=speakers,
-            texts=texts,
+            speakers=masker.speakers(dialogue.speakers),
+            texts=with_changes(dialogue.texts, self._masked_lines[dialogue.id]),
             labels={self.name(name): self._labels(labels) for name, labels in dialogue.labels.items()},
             segmentations={self.name(name): flags for name, flags in dialogue.segmentations.items()},
             derived_from={self.name(name): self.name(start) for name, start in dialogue.derived_from.items()},
@@ -101,7 +105,8 @@ class _Renamer:
         )
 
     def _labels(self, labels: Labels) -> Labels:
-        return [label and self.name(label) for label in labels]
+        shown = {label: label and self.name(label) for label in dict.fromkeys(labels)}
+        return [shown[label] for label in labels]
 
     def _origins(self, origins: dict[str, Origin]) -> dict[str, Origin]:
         return {

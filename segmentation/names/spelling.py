@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 # Scripts in which a name is not set off by spaces: Thai, Lao, Burmese, Khmer, kana, Han, and Hangul,
 # which joins particles to it.
@@ -15,6 +16,8 @@ WORD = re.compile(rf"(?:[^\W\d_{UNSPACED}]+|[{_ACCENTS}{_INDIC}]+)+")
 UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 EMAIL = re.compile(r"(?<![\w.+-])([\w.+-]+)@[\w-]+(?:\.[\w-]+)+")
 
+# Turns every ASCII character but a letter into a space, and leaves the rest of UTF-8 as it is.
+_ONLY_LETTERS = bytes(code if code > 127 or chr(code).isalpha() else ord(" ") for code in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 _PLAIN_LETTERS = str.maketrans("øłđı", "oldi")
 _CYRILLIC = re.compile("[а-я]{3,}")
@@ -27,6 +30,14 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
+
+
+def words_in(text: str) -> list[str]:
+    """What `WORD.findall` finds, in any order. It is several times faster, which whole studies need."""
+    pieces = text.encode(errors="replace").translate(_ONLY_LETTERS).decode().split()
+    if text.isascii():
+        return pieces
+    return [*filter(str.isascii, pieces), *WORD.findall(" ".join(filterfalse(str.isascii, pieces)))]
 
 
 def inflections(name: str) -> list[str]:

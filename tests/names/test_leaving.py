@@ -1,22 +1,30 @@
 """No speaker's name reaches a provider or the archive, and the study's own copies keep them."""
 
+import html
 import io
 import json
 import re
+import threading
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import openpyxl
 import pytest
+from django.db import connection
 
 from annotate.exporting import export_response
 from annotate.jobs.status import failures
 from annotate.models import Study
 from annotate.names import masked, set_names
-from annotate.studies import update_study
+from annotate.studies import publish, update_study
+from segmentation.names.lexicon import learn
 from tests.support.builders import make_member
 from tests.support.files import command, exported, save
 from tests.support.jobs import complete_run, drain, queue_run
 from tests.support.llm import completion
+from tests.support.volunteers import visitor
 
 pytestmark = pytest.mark.django_db
 
@@ -139,8 +147,29 @@ def test_the_list_of_names_is_read_once_and_follows_changes(study, tmp_path, dja
     assert shown() == "Ask Zoe, [name] or [name]"
 
 
-def test_real_lessons_leave_without_their_speakers_names(corpora, provider):
-    """The names come straight from the workbooks' speaker columns."""
+def test_requests_that_arrive_together_share_one_reading_of_the_study(transactional_db, study, monkeypatch):
+    readings, together = [], threading.Barrier(4)
+
+    def slow_learn(*arguments):
+        readings.append(arguments)
+        time.sleep(0.2)
+        return learn(*arguments)
+
+    def request(_):
+        with closing(connection):
+            own = Study.objects.get()
+            together.wait()
+            return masked(own, [], ["Ask Zoe"])[1]
+
+    monkeypatch.setattr("annotate.names.learn", slow_learn)
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(request, range(4))) == [["Ask [name]"]] * 4
+    assert len(readings) == 1
+
+
+@pytest.fixture
+def said(corpora):
+    """Imports the real lessons, and finds the names that stand in the workbooks' speaker columns."""
     names = set()
     for path in (corpora / "workbooks").iterdir():
         header, *rows = openpyxl.load_workbook(path).worksheets[0].values
@@ -148,10 +177,34 @@ def test_real_lessons_leave_without_their_speakers_names(corpora, provider):
         names |= {word for cell in cells - {None, "T", "S", "SS", "SN", "STUDENT"} for word in cell.split()}
     said = re.compile(rf"\b(?:{'|'.join(names)}|Davies)s?\b", re.IGNORECASE)
     command("import_corpus", "real", corpora / "workbooks")
-    study = Study.objects.get()
-    assert len(said.findall(" ".join(text for each in study.dialogues.all() for text in each.texts))) > 80
+    assert len(said.findall(" ".join(stored_texts()))) > 80
+    return said
 
+
+def stored_texts():
+    return [text for each in Study.objects.get().dialogues.all() for text in each.texts]
+
+
+def test_real_lessons_leave_without_their_speakers_names(said, provider):
+    study = Study.objects.get()
     complete_run(study, "llm", model="m")
     assert len(provider.requests) >= 4
     assert said.findall(sent_to(provider)) == []
     assert said.findall("\n".join(archive_of(study).values())) == []
+
+
+def test_volunteers_read_real_lessons_without_their_speakers_names(said):
+    study = Study.objects.get()
+    publish(study, 1)
+    person, pages = visitor(study.volunteer_path), []
+    while page := person.next_passage():
+        # Tickets are random letters, which may spell a name.
+        pages.append(html.unescape(re.sub(r'<input type="hidden"[^>]*>', "", page.text)))
+        person.submit([])
+    read = "\n".join(pages)
+    assert len(pages) == study.passages.count()
+    assert said.findall(read) == []
+    # Only a word with a capital can be a name here, so every line without one must arrive whole.
+    ordinary = [text for text in stored_texts() if text[1:].islower() and not said.search(text)]
+    assert len(ordinary) > 500
+    assert [text for text in ordinary if text[1:] not in read] == []

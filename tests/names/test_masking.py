@@ -8,6 +8,7 @@ import pytest
 from segmentation.names.ids import public_ids
 from segmentation.names.lexicon import learn
 from segmentation.names.masking import alias, mask
+from segmentation.names.spelling import WORD, words_in
 
 
 def shown(speakers, *texts, others=(), **lists):
@@ -39,6 +40,8 @@ def test_a_role_stays_as_a_speaker_and_in_speech(role):
         ("CECILIO DIMAS", "Thanks Cecilio", "Thanks [A]"),
         ("Maria", "Maria's idea, Maria’s, and Marias way", "[A]'s idea, [A]’s, and [A] way"),
         ("Maria", "Okay thanks maria. MARIA!", "Okay thanks [A]. [A]!"),
+        ("Maria", "Go on MariaThe area, thanksMaria, Mariana", "Go on [A]The area, thanks[A], Mariana"),
+        ("Mark", "Open the BookMark menu", "Open the BookMark menu"),
         ("maria", "what did maria say", "what did [A] say"),
         ("Ms. Lee", "Ms. Lee fell asleep in Leeds", "Ms. [A] fell asleep in Leeds"),
         ("Maria & Jo", "Jo and Maria did the job", "[A] and [A] did the job"),
@@ -96,6 +99,10 @@ def test_names_from_other_dialogues_after_titles_and_from_the_owner_are_masked()
     )
 
 
+def test_a_name_after_a_title_is_masked_at_the_start_of_a_sentence_too():
+    assert shown(["T"], "Ask Mr Parker", "Parker is next")[1] == ["Ask Mr [name]", "[name] is next"]
+
+
 def test_an_added_name_is_masked_even_if_it_looks_like_a_role():
     assert shown(["Child"], "Ask Child", extra=["Child"]) == (["A"], ["Ask [A]"])
 
@@ -104,6 +111,12 @@ def test_ids_with_words_are_numbered_in_their_order_and_codes_stay():
     codes = ["d7", "12-3", "01801e36-4f2a-019c-fc9a-1680ed023af8"]
     assert public_ids(codes) == {code: code for code in codes}
     assert public_ids(["Year1.Benson", "7"]) == {"7": "d1", "Year1.Benson": "d2"}
+
+
+def test_the_quick_way_to_list_words_agrees_with_their_definition():
+    for characters in (map(chr, range(128)), map(chr, range(0x10000))):
+        text = "".join(f"a{character}B " for character in characters)
+        assert sorted(words_in(text)) == sorted(WORD.findall(text))
 
 
 def test_masking_loads_no_numpy():
