@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from segmentation.formats.limits import DEFINITION_CHARACTERS, UTTERANCE_CHARACTERS
 from segmentation.formats.writing import StudyView
 from segmentation.names.ids import public_ids
 from segmentation.names.lexicon import Lexicon
@@ -48,6 +49,11 @@ def masked_view(view: StudyView, lexicon: Lexicon, ids: Iterable[str]) -> StudyV
     )
 
 
+def _within(limit: int, text: str) -> str:
+    """An alias can be longer than its name, and the archive must still import."""
+    return text if len(text) <= limit else f"{text[: limit - 4]} […]"
+
+
 class _Renamer:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
@@ -77,7 +83,10 @@ class _Renamer:
     def header(self, corpus: Corpus) -> Corpus:
         return replace(
             corpus,
-            codebook={self.name(label): self.prose(meaning) for label, meaning in corpus.codebook.items()},
+            codebook={
+                self.name(label): _within(DEFINITION_CHARACTERS, self.prose(meaning))
+                for label, meaning in corpus.codebook.items()
+            },
             segmentations=self._origins(corpus.segmentations),
             label_sets=self._origins(corpus.label_sets),
             reference=corpus.reference and self.name(corpus.reference),
@@ -86,7 +95,9 @@ class _Renamer:
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
         masker = Masker(self.lexicon, dialogue.speakers)
         if dialogue.id not in self._masked_lines:
-            self._masked_lines[dialogue.id] = masker.changes(dialogue.texts)
+            self._masked_lines[dialogue.id] = {
+                at: _within(UTTERANCE_CHARACTERS, text) for at, text in masker.changes(dialogue.texts).items()
+            }
         return replace(
             dialogue,
             speakers=masker.speakers(dialogue.speakers),

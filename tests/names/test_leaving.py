@@ -128,6 +128,16 @@ def test_the_masked_archive_imports_and_gives_the_same_numbers(study, tmp_path):
     assert numbers(copy) == numbers(original)
 
 
+def test_the_archive_imports_when_aliases_take_a_text_past_its_limit(tmp_path):
+    lines = [{"speaker": "Jo", "text": "Jo ok " * 3333}, {"speaker": "T", "text": "Go on Jo"}]
+    talk = {"id": "d1", "utterances": lines, "codebook": {"Ask": "Jo ok " * 833}}
+    command("import_corpus", "talks", save(tmp_path, "in.jsonl", [talk]))
+    archive = archive_of(Study.objects.get())
+    command("import_corpus", "copy", save(tmp_path, "study.jsonl", archive["study.jsonl"]))
+    long, short = Study.objects.get(slug="copy").dialogues.get().texts
+    assert (long[:13], long[-4:], short) == ("[A] ok [A] ok", " […]", "Go on [A]")
+
+
 def test_the_list_of_names_is_read_once_and_follows_changes(study, tmp_path, django_assert_num_queries):
     def shown():
         return masked(study, ["Student 2"], ["Ask Zoe, Kit or Noor"])[1][0]
