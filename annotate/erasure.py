@@ -12,6 +12,7 @@ from annotate.jobs.purge import lock_with_readers, purge_dialogues
 from annotate.leftovers import clean_cache, empty_log, note_erased_text
 from annotate.models import Dialogue, Site, Study, Withdrawal
 from annotate.models.studies import new_key
+from annotate.names import clean_names, names_to_keep_masked
 from segmentation.errors import Refusal
 
 REDACTED = "[redacted]"
@@ -46,9 +47,12 @@ def redact(dialogue: Dialogue, index: int) -> Erased:
     """Replace one utterance's text for good. Its position stays, so every mark still fits."""
     if not 0 <= index < dialogue.length:
         raise Refusal(f"{dialogue.name} has utterances 0 to {dialogue.length - 1}, not {index}.")
-    study = dialogue.study
+    study, unmasked = dialogue.study, names_to_keep_masked(dialogue, index)
     with transaction.atomic():
         lock_with_readers(study)
+        if unmasked:
+            study.extra_names = clean_names([*study.extra_names, *unmasked])
+            study.save(update_fields=["extra_names"])
         dialogue.refresh_from_db()
         dialogue.texts[index] = REDACTED
         dialogue.redacted = sorted({*dialogue.redacted, index})

@@ -9,9 +9,9 @@ from functools import lru_cache
 from django.db import transaction
 from django.db.models import Count, Max, Sum
 
-from annotate.models import Study
+from annotate.models import Dialogue, Study
 from segmentation.errors import Refusal
-from segmentation.names.lexicon import Lexicon, Transcript, learn
+from segmentation.names.lexicon import Lexicon, Transcript, learn, names_lost_with
 from segmentation.names.masking import mask
 from segmentation.names.preview import Preview, preview, suggest
 from segmentation.names.spelling import fold
@@ -122,3 +122,14 @@ def _preview(study: Study, lexicon: Lexicon) -> Preview:
 @lru_cache(maxsize=8)
 def _suggestions(study: Study, lexicon: Lexicon) -> list[str]:
     return suggest(lexicon, _transcripts(study))
+
+
+def names_to_keep_masked(dialogue: Dialogue, index: int) -> list[str]:
+    """The names that redacting this utterance would unmask elsewhere, such as the Lee of its `Ms Lee`."""
+    rows = dialogue.study.dialogues.values_list("pk", "texts")
+
+    def others() -> Iterator[str]:
+        for pk, texts in rows.iterator(BATCH):
+            yield from texts[:index] + texts[index + 1 :] if pk == dialogue.pk else texts
+
+    return names_lost_with(dialogue.texts[index], others())

@@ -125,6 +125,15 @@ def learn(
     )
 
 
+def names_lost_with(erased: str, others: Iterable[str]) -> list[str]:
+    """The names that only `erased` shows to be names, by a title, and that the `others` still say."""
+    titled = set(filter(str.istitle, _AFTER_TITLE.findall(erased)))
+    if not titled:
+        return []
+    rest = "\n".join(others)
+    return sorted(titled.intersection(words_in(rest)).difference(_AFTER_TITLE.findall(rest)))
+
+
 def _forms(kinds: dict[str, Kind], ordinary: set[str], exempt: set[str]) -> dict[str, tuple[str, Kind]]:
     forms = {}
     for name, kind in sorted(kinds.items()):

@@ -5,6 +5,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from annotate.erasure import redact
+from annotate.names import masked
 from tests.support.api import Api
 from tests.support.builders import make_member, make_study
 
@@ -32,3 +34,12 @@ def test_the_api_adds_a_name_and_shows_its_effect(study):
     assert preview["suggestions"] == []
     assert preview["words"][0]["examples"][0] == {"said": "go on Zebedee", "shown": "go on [name]"}
     assert api.patch("names/", {"exempt_names": ["Coach"]})["extra_names"] == ["Zebedee"]
+
+
+def test_redacting_the_only_titled_mention_unmasks_nothing_and_keeps_no_other_name(study):
+    study.dialogues.update(texts=["ask Ms Okafor or Mr Quill", "Okafor said four", "yes"])
+    dialogue = study.dialogues.get()
+    redact(dialogue, 0)
+    study.refresh_from_db()
+    assert masked(study, dialogue.speakers, dialogue.texts)[1] == ["[redacted]", "[name] said four", "yes"]
+    assert study.extra_names == ["Okafor"]
