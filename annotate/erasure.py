@@ -1,25 +1,20 @@
 """Redacting an utterance and deleting a study, with every copy that was derived from the text."""
 
-import logging
 from dataclasses import dataclass
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
 
+from annotate.caretaking import remove_rows
 from annotate.importing.uploads import discard_uploads
 from annotate.jobs.purge import lock_with_readers, purge_dialogues
 from annotate.leftovers import clean_cache, empty_log, note_erased_text
-from annotate.models import Dialogue, Site, Study, Withdrawal
+from annotate.models import Dialogue, Study
 from annotate.models.studies import new_key
 from annotate.names import clean_names, names_to_keep_masked
 from segmentation.errors import Refusal
 
 REDACTED = "[redacted]"
 PATIENCE_SECONDS = 10
-BATCH = 500
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -84,48 +79,11 @@ def delete_study(study: Study) -> Erased:
         # The short name is free again at once: no study can be given one with a space.
         gone = {"state": Study.State.DELETING, "slug": f"deleted {study.pk}", "key": new_key()}
         Study.objects.filter(pk=study.pk).update(**gone)
-    _remove_rows(study)
-    return Erased(0, _clear_files())
-
-
-def _remove_rows(study: Study) -> None:
     discard_uploads(study)
-    for rows in (study.responses, study.passages, study.invitations, study.volunteers, study.dialogues):
-        _delete_in_batches(rows.all())
-    with transaction.atomic():
-        Study.objects.filter(pk=study.pk).delete()
-        note_erased_text()
-
-
-def _delete_in_batches(rows: QuerySet[Any]) -> None:
-    """Each batch is a transaction of its own, so that others can write in between."""
-    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
-        rows.model.objects.filter(pk__in=ids).only("pk").delete()
+    remove_rows(study)
+    return Erased(0, _clear_files())
 
 
 def _clear_files() -> bool:
     clean_cache()
     return empty_log(PATIENCE_SECONDS)
-
-
-class Caretaker:
-    """A worker's share of erasure: its own machine's files, and whatever a request could not finish."""
-
-    def __init__(self) -> None:
-        self._cleared: object = None
-
-    def finish_deletions(self) -> None:
-        """Those that were cut short, as by a restart."""
-        for study in Study.objects.filter(state=Study.State.DELETING):
-            _remove_rows(study)
-
-    def clear_files(self) -> None:
-        """Cheap when nothing has been erased since it last succeeded."""
-        erased = list(Site.objects.values_list("erasures")), Withdrawal.objects.aggregate(Max("pk"))
-        if erased != self._cleared:
-            try:
-                clean_cache()
-            except Refusal as damage:
-                logger.error("%s", damage)
-            if empty_log():
-                self._cleared = erased

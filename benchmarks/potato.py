@@ -62,26 +62,29 @@ def serve(folder: Path, dialogues: Sequence[Sequence[tuple[str, str]]]) -> Abstr
 
 
 class Annotator:
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, *, reloads: bool) -> None:
+        """Potato's own client `reloads` the page that it has just been sent, which renders it twice."""
+        self.url, self.reloads = url, reloads
         self.session = requests.Session()
-        self.item = self._open(f"/?v={secrets.token_hex(4)}")
+        self.item = _item_on(self.session.get(f"{url}/?v={secrets.token_hex(4)}"))
 
     def cycle(self, boundaries: Sequence[int]) -> None:
         turns = {f"t{index}": {"values": ["boundary"]} for index in boundaries}
         answer = {"seg:::_data": json.dumps({"v": 1, "schema_type": "multiselect", "turns": turns})}
         self._post("/updateinstance", annotations=answer, cleared_schemas=[], span_annotations=[])
-        self._post("/annotate", action="next_instance")
-        done, self.item = self.item, self._open("/")
+        page = self._post("/annotate", action="next_instance")
+        done, self.item = self.item, _item_on(self.session.get(f"{self.url}/") if self.reloads else page)
         if self.item == done:
             raise RuntimeError("Potato did not move on to another item")
 
-    def _post(self, path: str, **body: object) -> None:
-        self.session.post(self.url + path, json={"instance_id": self.item, **body}).raise_for_status()
+    def _post(self, path: str, **body: object) -> requests.Response:
+        reply = self.session.post(self.url + path, json={"instance_id": self.item, **body})
+        reply.raise_for_status()
+        return reply
 
-    def _open(self, path: str) -> str:
-        page = self.session.get(self.url + path).text
-        found = re.search(r'<input[^>]*id="instance_id"[^>]*value="([^"]+)"', page)
-        if not found:
-            raise RuntimeError("Potato showed no item")
-        return found[1]
+
+def _item_on(page: requests.Response) -> str:
+    found = re.search(r'<input[^>]*id="instance_id"[^>]*value="([^"]+)"', page.text)
+    if not found:
+        raise RuntimeError("Potato showed no item")
+    return found[1]

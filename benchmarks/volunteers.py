@@ -91,8 +91,8 @@ def turnmark_volunteer(link: str, script: bool) -> Cycle:
     return cycle
 
 
-def potato_volunteer(url: str) -> Cycle:
-    return partial(potato.Annotator(url).cycle, CUTS)
+def potato_volunteer(url: str, reloads: bool) -> Cycle:
+    return partial(potato.Annotator(url, reloads=reloads).cycle, CUTS)
 
 
 def milliseconds(server: Server, arrive: Callable[[], Cycle]) -> float:
@@ -130,7 +130,10 @@ def main() -> None:
         seconds = [seconds_to_start(serve) for serve in starts.values()]
 
         peer = stack.enter_context(serve_potato())
-        cases = {"Potato, 60 dialogues": (peer, partial(potato_volunteer, peer.url))}
+        cases = {
+            "Potato, one rendering": (peer, partial(potato_volunteer, peer.url, False)),
+            "Potato, as its own client does it": (peer, partial(potato_volunteer, peer.url, True)),
+        }
         for name, (site, path) in sites.items():
             server = stack.enter_context(site.serve(path))
             for door, script in {"no JavaScript": False, "JavaScript": True}.items():
@@ -142,9 +145,9 @@ def main() -> None:
     medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
     print_table(
         "One passage, fetched and submitted",
-        ["Server", "CPU (ms)", "Times cheaper than Potato"],
+        ["Server", "CPU (ms)", "Times cheaper than one rendering", "Than Potato's own client"],
         [
-            (name, f"{cost:.1f}", f"{medians[0] / cost:.1f}")
+            (name, f"{cost:.1f}", f"{medians[0] / cost:.1f}", f"{medians[1] / cost:.1f}")
             for name, cost in zip(cases, medians, strict=True)
         ],
     )

@@ -123,5 +123,6 @@ def test_it_takes_dialogue_acts_and_the_shortest_dialogues(tiny, tmp_path):
 
 def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(Refusal, match=r"pip install .\.\[torch\]"):
+    with pytest.raises(Refusal, match="needs the PyTorch extra") as refused:
         cuts("dialstart", [TALK], tmp_path, scorer="original")
+    assert "pip install '.[torch]'" in refused.value.terminal

@@ -12,7 +12,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from annotate.access import visible_studies
-from annotate.erasure import Caretaker, delete_study, redact
+from annotate.caretaking import Caretaker
+from annotate.erasure import delete_study, redact
 from annotate.importing.uploads import stage
 from annotate.jobs.derived import latest
 from annotate.models import Dialogue, Run, Study, User
@@ -177,7 +178,7 @@ def test_a_study_that_ran_a_removed_segmenter_can_be_redacted_and_deleted(finish
 
 
 def test_a_large_study_goes_in_batches_and_the_worker_finishes_a_deletion_that_was_cut_short(monkeypatch):
-    monkeypatch.setattr("annotate.erasure.BATCH", 4)
+    monkeypatch.setattr("annotate.caretaking.BATCH", 4)
     study = open_study([3] * 10, responses=1)
     visitor(study.volunteer_path).work()
     administrator = User.objects.create_superuser("root")

@@ -153,8 +153,8 @@ class Walk:
         if "<slug:slug>" in route and re.search(r"<int:|uploads/", route):
             foreign = self.parts(route, self.other) | {"slug": own["slug"]}
             answer = self.ask(route, method, "owner", "session", foreign)
-            # These two pages answer alike for a row that is foreign and for one that is gone.
-            if route.endswith(("<slug:token>/", "<int:pk>/progress/")):
+            # These pages answer alike for a row that is foreign and for one that is gone.
+            if route.endswith(("<slug:token>/", "<int:pk>/progress/", "segmentations/<int:pk>/delete/")):
                 self.expect(
                     answer.status_code in (200, 302) and not answer.content, answer, "finds another's row"
                 )

@@ -10,7 +10,8 @@ import pytest
 import requests
 from django.db import connection
 
-from annotate.erasure import Caretaker, delete_study
+from annotate.caretaking import Caretaker
+from annotate.erasure import delete_study
 from annotate.exclusions import set_all_excluded, take_in
 from annotate.models import Response, Study, Volunteer
 from annotate.models.studies import StudyDeleted

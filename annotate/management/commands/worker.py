@@ -45,7 +45,7 @@ class Command(TurnmarkCommand):
 
 
 def work(concurrency: int, parent: int | None, pulse: Path) -> None:
-    from annotate.erasure import Caretaker
+    from annotate.caretaking import Caretaker
     from annotate.jobs.derived import keep_settling
     from annotate.jobs.worker import Worker, surviving_the_database
 
