@@ -38,7 +38,7 @@ SHAPES = {
 
 
 def build(number: int, shape: Shape) -> "Study":
-    from annotate.studies import create_study
+    from annotate.studies.lifecycle import create_study
 
     random, study = np.random.default_rng(number), create_study(f"study-{number}")
     segmentations = [study.segmentations.create(name=f"s{each}") for each in range(shape.segmentations)]
@@ -69,8 +69,8 @@ def measure() -> None:
     from django.db import transaction
     from django.utils.module_loading import import_string
 
-    from annotate.jobs.costs import estimate_seconds
-    from annotate.jobs.derivations import DERIVATIONS
+    from annotate.results.costs import estimate_seconds
+    from annotate.results.derivations import DERIVATIONS
 
     call_command("migrate", verbosity=0)
     rows = []

@@ -40,9 +40,9 @@ def build_site(home: Path, count: int, passages_each: int, finished: int) -> str
     os.environ.update(DJANGO_SETTINGS_MODULE="turnmark.settings", TURNMARK_HOME=str(home), DATABASE_URL="")
     django.setup()
     from annotate.models import Dialogue, Reservation, Response, Volunteer
-    from annotate.passages import recount
-    from annotate.studies import create_study, publish
-    from annotate.upgrades import prepare_database
+    from annotate.site.upgrades import prepare_database
+    from annotate.studies.lifecycle import create_study, publish
+    from annotate.studies.passages import recount
 
     prepare_database()
     study = create_study("bench", passage_length=LENGTH)

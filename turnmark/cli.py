@@ -46,7 +46,7 @@ def main() -> None:
         import turnmark.settings  # noqa: F401
 
         if sys.argv[1:] == ["--version"]:
-            from annotate.site import version
+            from annotate.site.about import version
 
             print(version())
         else:

@@ -2,7 +2,7 @@
 
 import sys
 
-from annotate.gateway import Gateway
+from annotate.site.gateway import Gateway
 from turnmark import wsgi
 
 # A volunteer's request gives up Python's global lock at every statement that it sends to the database.

@@ -58,7 +58,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL.startswith(("redis:", "rediss:")) and not _is_address(REDIS_URL, "redis", "rediss"):
     raise ImproperlyConfigured(f"REDIS_URL must look like redis://:PASSWORD@HOST:6379/0. {_ESCAPING}")
 
-# The site's key is in its database. `annotate.signing_key` puts it here when the database is opened.
+# The site's key is in its database. `annotate.site.signing_key` puts it here when the database is opened.
 SECRET_KEY = secrets.token_urlsafe(48)
 DEBUG = False
 
@@ -78,7 +78,7 @@ if SECURE_SSL_REDIRECT:
 # An expert's form has up to three fields an utterance, and a corpus can be thousands of files.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
-FILE_UPLOAD_HANDLERS = ["annotate.importing.uploads.SpoolingHandler"]
+FILE_UPLOAD_HANDLERS = ["annotate.transfer.importing.uploads.SpoolingHandler"]
 
 DATABASES = {"default": _database(env.str("DATABASE_URL", ""))}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -107,17 +107,17 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "annotate.middleware.private_pages",
-    "annotate.middleware.smallest_routes",
+    "annotate.site.middleware.private_pages",
+    "annotate.site.middleware.smallest_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "annotate.middleware.size_limits",
-    "annotate.middleware.whole_page_redirects",
+    "annotate.site.middleware.size_limits",
+    "annotate.site.middleware.whole_page_redirects",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "annotate.middleware.ProblemPages",
+    "annotate.site.middleware.ProblemPages",
 ]
 ROOT_URLCONF = "turnmark.urls"
 TEMPLATES = [
@@ -130,12 +130,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "annotate.problems.template_context",
+                "annotate.site.problems.template_context",
             ]
         },
     }
 ]
-FORM_RENDERER = "annotate.research.renderer.Renderer"
+FORM_RENDERER = "annotate.pages.research.renderer.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -156,7 +156,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "annotate.api.reading.Bearer",
+        "annotate.api.parsing.Bearer",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -185,7 +185,7 @@ LANGUAGE_CODE = "en"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "annotate.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": "annotate.site.logs.DiscreetFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},

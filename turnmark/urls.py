@@ -3,11 +3,11 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include("annotate.health")),
-    path("", include("annotate.volunteer.urls")),
+    path("", include("annotate.site.health")),
+    path("", include("annotate.pages.volunteer.urls")),
     path("api/v1/", include("annotate.api.urls")),
-    path("", include("annotate.research.urls")),
+    path("", include("annotate.pages.research.urls")),
 ]
 
-handler400 = "annotate.problems.bad_request"
-handler500 = "annotate.problems.server_error"
+handler400 = "annotate.site.problems.bad_request"
+handler500 = "annotate.site.problems.server_error"

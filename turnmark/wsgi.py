@@ -13,7 +13,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, close_old_connections, connections
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
 
-from annotate.gateway import THREADS
+from annotate.site.gateway import THREADS
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnmark.settings")
 django_application = get_wsgi_application()
@@ -40,7 +40,7 @@ if server := multiprocessing.parent_process():
 @cache
 def load_key() -> None:
     """On the first request and not on import, so that a process can start while the database is away."""
-    from annotate.signing_key import use_stored_key
+    from annotate.site.signing_key import use_stored_key
 
     try:
         use_stored_key()

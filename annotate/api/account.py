@@ -5,10 +5,10 @@ from datetime import datetime
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from annotate.access import may_create_studies
 from annotate.api.operations import operation
 from annotate.api.shapes import Page, Paging, Reply, each, page_of
 from annotate.models import User
+from annotate.people.access import may_create_studies
 
 
 class Account(Reply):

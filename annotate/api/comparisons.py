@@ -6,14 +6,15 @@ from django.http import HttpResponse
 from pydantic import BaseModel, ConfigDict, Field
 from rest_framework.request import Request
 
-from annotate.access import Right
 from annotate.api.operations import Detour, operation
 from annotate.api.shapes import Input, Problem, Reply
-from annotate.figures import FORMATS
 from annotate.models import Study
-from annotate.research.dashboards import crowd_figures, score_figures
-from annotate.research.dashboards.downloads import figure_file, table_file
-from annotate.research.dashboards.results import RETRY_SECONDS, NotReady, ready
+from annotate.people.access import Right
+from annotate.results.downloads import figure_file, table_file
+from annotate.results.figures import crowd as crowd_figures
+from annotate.results.figures import scores as score_figures
+from annotate.results.figures.style import FORMATS
+from annotate.results.freshness import RETRY_SECONDS, NotReady, ready
 from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions, Options
 from segmentation.comparison.report.crowd import crowd_tables, volunteers_table

@@ -7,16 +7,16 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotate import review
-from annotate.access import Right, unblinded_dialogue
 from annotate.api.operations import operation
 from annotate.api.shapes import Aggregated, Lengths, Page, Paging, Reply, link_after, page_of
-from annotate.consensus import choose_aggregator, for_study
-from annotate.figures import FORMATS, figure_response
 from annotate.models import Dialogue, Study, User
-from annotate.research.dialogues.figure import peak_figure
-from annotate.research.dialogues.sheet import load_sheet
-from annotate.snapshot import consistent, stream_dialogues
+from annotate.people.access import Right, unblinded_dialogue
+from annotate.results import review
+from annotate.results.consensus import choose_aggregator, for_study
+from annotate.results.figures.style import FORMATS, figure_response
+from annotate.results.figures.votes import peak_figure
+from annotate.results.vote_chart import load_sheet
+from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import to_lengths
 from segmentation.formats.writing import StudyView, crowd_details
 from segmentation.records import CROWD, Corpus

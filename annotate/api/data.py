@@ -10,13 +10,15 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, InstanceOf, WithJsonSchema
 from rest_framework.request import Request
 
-from annotate import importing, segmentations
-from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Page, Paging, Reply, each, page_of
-from annotate.importing import labels, uploads
-from annotate.importing.report import Report
 from annotate.models import Study
+from annotate.people.access import Right
+from annotate.runs import segmentations
+from annotate.studies import labels
+from annotate.transfer import importing
+from annotate.transfer.importing import uploads
+from annotate.transfer.importing.report import Report
 from segmentation.errors import Refusal
 from segmentation.formats.reading import ROLES, Choices
 from segmentation.formats.source import Choice, Unreadable

@@ -10,13 +10,15 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotate import erasure, experts, models
-from annotate.access import Right, blind_dialogues, record_exposure
+from annotate import models
 from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
+from annotate.coding import experts
 from annotate.models import Cut, Study, User
-from annotate.research.dialogues.listing import search
-from annotate.snapshot import consistent, stream_dialogues
+from annotate.pages.research.dialogues.listing import search
+from annotate.people.access import Right, blind_dialogues, record_exposure
+from annotate.studies.snapshot import consistent, stream_dialogues
+from annotate.transfer import erasure
 from metrics.boundaries import from_lengths, from_text, to_lengths
 from segmentation.errors import Refusal
 

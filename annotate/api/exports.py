@@ -2,11 +2,11 @@
 
 from django.http import FileResponse
 
-from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Aggregated
-from annotate.exporting import EXPORTS, export_response
 from annotate.models import Study
+from annotate.people.access import Right
+from annotate.transfer.exporting import EXPORTS, export_response
 
 MEDIA_TYPES = {name: export.content_type.partition(";")[0] for name, export in EXPORTS.items()}
 

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotate import members
-from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Page, Paging, Reply, each, page_of
 from annotate.models import Membership, Study
+from annotate.people import members
+from annotate.people.access import Right
 
 Role = Literal["owner", "expert", "viewer"]
 

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from annotate import names
-from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Reply
 from annotate.models import Study
+from annotate.people.access import Right
+from annotate.studies import names
 from segmentation.names.preview import Preview
 
 

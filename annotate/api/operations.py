@@ -23,10 +23,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotate.access import Right, study_for
-from annotate.api.reading import BadFields, JsonParser, read_body, read_form
+from annotate.api.parsing import BadFields, JsonParser, read_body, read_form
 from annotate.api.shapes import Input, Problem
 from annotate.models import User
+from annotate.people.access import Right, study_for
 from segmentation.errors import Refusal
 
 WHO = {

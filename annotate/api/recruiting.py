@@ -7,14 +7,15 @@ from django.http import Http404, HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotate import models, recruiting
-from annotate.access import Right
+from annotate import models
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Page, Paging, Reply, page_of
-from annotate.figures import FORMATS
+from annotate.crowd import recruiting
 from annotate.models import Study
-from annotate.site import public_url
-from annotate.volunteer.preview import preview_path
+from annotate.pages.volunteer.preview import preview_path
+from annotate.people.access import Right
+from annotate.results.figures.style import FORMATS
+from annotate.site.about import public_url
 
 
 class Link(Reply):

@@ -9,11 +9,11 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotate import models
-from annotate.access import Right, rights_in, unblinded_dialogue
 from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
-from annotate.exclusions import LONGEST_REASON, set_excluded, take_in
+from annotate.crowd.exclusions import LONGEST_REASON, set_excluded, take_in
 from annotate.models import Reservation, Study, User
+from annotate.people.access import Right, rights_in, unblinded_dialogue
 from metrics.boundaries import from_text, to_lengths
 
 

@@ -11,15 +11,15 @@ from pydantic import BaseModel, Field, RootModel, create_model
 from rest_framework.request import Request
 
 from annotate import models
-from annotate.access import Right
 from annotate.api.operations import Detour, operation
 from annotate.api.shapes import Input, Page, Paging, Reply, page_of
-from annotate.jobs import paper, runs
-from annotate.jobs.methods import METHODS
-from annotate.jobs.plans import Order, Transfer
-from annotate.jobs.status import is_outdated, status
 from annotate.models import Step, Study, User
-from annotate.snapshot import consistent
+from annotate.people.access import Right
+from annotate.runs import control, presets
+from annotate.runs.methods import METHODS
+from annotate.runs.plans import Order, Transfer
+from annotate.runs.status import is_outdated, status
+from annotate.studies.snapshot import consistent
 from segmentation.llm.providers import find_provider, provider_names
 
 
@@ -60,7 +60,7 @@ class NewRun(RootModel[Any]):
 
 
 class PaperOrder(Ordered):
-    settings: paper.PaperParameters = Field(default_factory=paper.PaperParameters)
+    settings: presets.PaperParameters = Field(default_factory=presets.PaperParameters)
 
 
 class Unconfirmed(Reply):
@@ -144,8 +144,8 @@ def _current(study: Study, id: int) -> Run:
 
 def _start(user: User, study: Study, orders: Sequence[Order], confirmed: list[str]) -> list[Run]:
     try:
-        started = runs.start_runs(study, orders, user, confirmed=confirmed)
-    except runs.Unconfirmed as notice:
+        started = control.start_runs(study, orders, user, confirmed=confirmed)
+    except control.Unconfirmed as notice:
         reply = Unconfirmed(detail=str(notice), destinations=notice.destinations, transfers=notice.transfers)
         raise Detour(409, reply) from None
     return [_current(study, run.pk) for run in started]
@@ -184,7 +184,7 @@ def start_run(user: User, study: Study, body: NewRun) -> Run:
 @operation(Right.MANAGE, status=202, others=ASKS)
 def start_paper_runs(user: User, study: Study, body: PaperOrder) -> Runs:
     """Queue the 2 × 2: an LLM and Dial-Start, each with and without the codebook, and the baselines."""
-    orders = paper.paper_orders(study, body.settings.model_dump(exclude_unset=True), replace=body.replace)
+    orders = presets.paper_orders(study, body.settings.model_dump(exclude_unset=True), replace=body.replace)
     return Runs(results=_start(user, study, orders, body.confirmed))
 
 
@@ -197,7 +197,7 @@ def get_run(study: Study, id: int) -> Run:
 @operation(Right.MANAGE)
 def delete_run(study: Study, id: int) -> None:
     """Delete a run with its results."""
-    runs.delete_run(get_object_or_404(study.runs, pk=id))
+    control.delete_run(get_object_or_404(study.runs, pk=id))
 
 
 @operation(Right.RESULTS)
@@ -218,14 +218,14 @@ def list_failures(request: Request, study: Study, id: int, query: Paging) -> Pag
 @operation(Right.MANAGE)
 def cancel_run(study: Study, id: int) -> Run:
     """Stop a run, and keep what it has done."""
-    runs.cancel(get_object_or_404(study.runs, pk=id))
+    control.cancel(get_object_or_404(study.runs, pk=id))
     return _current(study, id)
 
 
 @operation(Right.MANAGE, status=202, others=ASKS)
 def retry_run(user: User, study: Study, id: int, body: Agreement) -> Run:
     """Do a run's failed dialogues again."""
-    order = runs.repeat_order(get_object_or_404(study.runs, pk=id), failed_only=True)
+    order = control.repeat_order(get_object_or_404(study.runs, pk=id), failed_only=True)
     return _start(user, study, [order], body.confirmed)[0]
 
 
@@ -235,4 +235,6 @@ def repeat_run(user: User, study: Study, id: int, body: Agreement) -> Run:
 
     Where everything must be done again, the answer is a new run under the same name.
     """
-    return _start(user, study, [runs.repeat_order(get_object_or_404(study.runs, pk=id))], body.confirmed)[0]
+    return _start(user, study, [control.repeat_order(get_object_or_404(study.runs, pk=id))], body.confirmed)[
+        0
+    ]

@@ -6,13 +6,13 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from pydantic import Field, field_validator
 
-from annotate import codebooks, studies
-from annotate.access import Right
 from annotate.api.operations import operation
 from annotate.api.shapes import Input
 from annotate.models import Study, Wording
-from annotate.references import reference_of
-from annotate.research.workbench.forms import DESCRIBED
+from annotate.pages.research.workbench.forms import DESCRIBED
+from annotate.people.access import Right
+from annotate.studies import codebooks, lifecycle
+from annotate.studies.references import reference_of
 from segmentation.formats import limits
 from segmentation.records import Unit
 
@@ -100,7 +100,7 @@ def get_settings(study: Study) -> Settings:
 @operation(Right.MANAGE)
 def change_settings(study: Study, body: Settings) -> Settings:
     """Change the settings that you send, and no others."""
-    studies.update_study(study, **body.model_dump(exclude_unset=True))
+    lifecycle.update_study(study, **body.model_dump(exclude_unset=True))
     return _settings(study)
 
 
@@ -113,7 +113,7 @@ def get_wording(study: Study) -> VersionedWords:
 @operation(Right.MANAGE)
 def change_wording(study: Study, body: Words) -> VersionedWords:
     """Change the instructions, the consent text or both."""
-    studies.set_wording(study, **body.model_dump(exclude_unset=True))
+    lifecycle.set_wording(study, **body.model_dump(exclude_unset=True))
     return _wording(study)
 
 

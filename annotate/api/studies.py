@@ -6,15 +6,16 @@ from typing import Literal
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotate import erasure, studies
-from annotate.access import Right, rights_in, role_in, visible_studies
 from annotate.api.operations import operation
 from annotate.api.settings import Settings
 from annotate.api.shapes import Input, Page, Paging, Reply, each, page_of
+from annotate.crowd.overview import Summary, summarise
 from annotate.models import Study, User
 from annotate.models.studies import MAX_RESPONSES
-from annotate.overview import Summary, summarise
-from annotate.site import public_url
+from annotate.people.access import Right, rights_in, role_in, visible_studies
+from annotate.site.about import public_url
+from annotate.studies import lifecycle
+from annotate.transfer import erasure
 from segmentation.errors import Refusal
 from segmentation.records import Unit
 
@@ -76,7 +77,7 @@ def _overview(user: User, study: Study) -> Overview:
 
 
 def _cost(study: Study, responses: int) -> Cost:
-    return Cost(responses=responses, volunteer_hours=studies.volunteer_hours(study, responses))
+    return Cost(responses=responses, volunteer_hours=lifecycle.volunteer_hours(study, responses))
 
 
 @operation()
@@ -91,7 +92,7 @@ def create_study(user: User, body: NewStudy) -> Overview:
 
     You become its owner. It takes an account whose `may_create_studies` is true.
     """
-    return _overview(user, studies.create_study(owner=user, **body.model_dump(exclude_unset=True)))
+    return _overview(user, lifecycle.create_study(owner=user, **body.model_dump(exclude_unset=True)))
 
 
 @operation(Right.READ)
@@ -124,7 +125,7 @@ def publish_study(study: Study, body: Wanted) -> Publication:
 
     The first time, this freezes its passages.
     """
-    studies.publish(study, body.responses)
+    lifecycle.publish(study, body.responses)
     return Publication(**dict(_cost(study, study.responses_wanted)), link=public_url(study.volunteer_path))
 
 
@@ -134,7 +135,7 @@ def pause_study(study: Study) -> StudyRow:
 
     Passages already in hand can still be submitted.
     """
-    studies.suspend(study, Study.State.PAUSED)
+    lifecycle.suspend(study, Study.State.PAUSED)
     return StudyRow.model_validate(study)
 
 
@@ -144,5 +145,5 @@ def close_study(study: Study) -> StudyRow:
 
     Passages already in hand can still be submitted.
     """
-    studies.suspend(study, Study.State.CLOSED)
+    lifecycle.suspend(study, Study.State.CLOSED)
     return StudyRow.model_validate(study)

@@ -10,9 +10,9 @@ from annotate.api import (
     members,
     names,
     recruiting,
-    reference,
     responses,
     runs,
+    schema,
     settings,
     studies,
 )
@@ -84,13 +84,13 @@ study_patterns = [
 ]
 
 urlpatterns = [
-    path("schema/", reference.Schema.as_view(), name="api-schema"),
-    path("docs/", reference.Docs.as_view(), name="api-docs"),
+    path("schema/", schema.Schema.as_view(), name="api-schema"),
+    path("docs/", schema.Docs.as_view(), name="api-docs"),
     path("studies/", resource(get=studies.list_studies, post=studies.create_study)),
     path("studies/<slug:slug>/", include(study_patterns)),
     path("methods/", resource(get=runs.list_methods)),
     path("account/", resource(get=account.get_account)),
     path("account/tokens/", resource(get=account.list_tokens)),
     path("account/tokens/<int:id>/", resource(delete=account.revoke_token)),
-    re_path("", reference.Nowhere.as_view()),
+    re_path("", schema.Nowhere.as_view()),
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annotate.demo.scripts import ALTERNATIVE_LABELS, CODEBOOK, LABELS, REFERENCE, Script, read_scripts
-from annotate.passages import SECONDS_AN_UTTERANCE
+from annotate.studies.passages import SECONDS_AN_UTTERANCE
 from segmentation.records import Corpus, Origin, Response
 from segmentation.simulation import simulate_responses
 

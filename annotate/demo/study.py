@@ -5,11 +5,11 @@ from itertools import chain, count
 from django.db import transaction
 
 from annotate.demo.corpus import RESPONSES_WANTED, SEED, demo_corpus
-from annotate.importing import store_corpus
-from annotate.jobs.plans import Order
-from annotate.jobs.runs import start_runs
 from annotate.models import Site, Study
-from annotate.studies import create_study, publish
+from annotate.runs.control import start_runs
+from annotate.runs.plans import Order
+from annotate.studies.lifecycle import create_study, publish
+from annotate.transfer.importing import store_corpus
 
 SLUG = "demo"
 DESCRIPTION = (

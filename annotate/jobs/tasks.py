@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from django.utils import timezone
 
-from annotate.jobs import derived
 from annotate.jobs.leases import MAX_ATTEMPTS, Lease, LeaseLost
 from annotate.models import Job, Run, Step
+from annotate.results import store
 from segmentation.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -36,14 +36,19 @@ def carry_out(lease: Lease) -> None:
 
 def _perform(lease: Lease) -> None:
     if lease.job.task == Job.Task.DERIVE:
-        derived.derive(lease)
+        store.derive(lease)
         return
-    from annotate.jobs import asking, cutting
+    from annotate.runs import llm_task, segment_task
 
     with lease.commit():
         Run.objects.filter(jobs=lease.job, started_at=None).update(started_at=timezone.now())
         run = Run.objects.get(jobs=lease.job)
-    tasks = {"prepare": cutting.prepare, "fit": cutting.fit, "cut": cutting.cut, "ask": asking.ask}
+    tasks = {
+        "prepare": segment_task.prepare,
+        "fit": segment_task.fit,
+        "cut": segment_task.cut,
+        "ask": llm_task.ask,
+    }
     tasks[lease.job.task](lease, run)
 
 
@@ -52,7 +57,7 @@ def _give_up(lease: Lease, cause: str) -> None:
     if lease.job.task not in (Job.Task.CUT, Job.Task.ASK):
         _stop(lease, cause)
         return
-    from annotate.jobs.outcomes import Outcomes
+    from annotate.runs.outcomes import Outcomes
 
     outcomes = Outcomes(lease)
     steps = Step.objects.filter(
@@ -65,9 +70,9 @@ def _give_up(lease: Lease, cause: str) -> None:
 
 def _stop(lease: Lease, cause: str) -> None:
     if lease.job.task == Job.Task.DERIVE:
-        derived.give_up(lease, cause)
+        store.give_up(lease, cause)
         return
-    from annotate.jobs.outcomes import finish
+    from annotate.runs.outcomes import finish
 
     with lease.commit():
         finish(Run.objects.get(jobs=lease.job), Run.State.FAILED, cause)

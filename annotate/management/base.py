@@ -8,8 +8,8 @@ from django.db import DatabaseError
 
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted
-from annotate.site import holding_site, version
-from annotate.upgrades import prepare_database
+from annotate.site.about import holding_site, version
+from annotate.site.upgrades import prepare_database
 from segmentation.errors import Refusal
 
 

@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Receipt(models.Model):
-    """Lets a second copy of a form get the first one's answer. See `annotate.research.resending`."""
+    """Lets a second copy of a form get the first one's answer. See `annotate.pages.research.resending`."""
 
     # Keyed hashes: of the page that held the form, and of that page with the form's address and contents.
     page = models.CharField(max_length=64, db_index=True)

@@ -22,7 +22,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from annotate.api.reference import openapi
+from annotate.api.schema import openapi
 from tests.support.api import Api, check_against_schema
 from tests.support.routes import API, study_parts
 from tests.support.world import table_file, undone

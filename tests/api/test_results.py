@@ -6,7 +6,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from annotate.exporting import EXPORTS
+from annotate.transfer.exporting import EXPORTS
 from tests.support.api import Api
 from tests.support.builders import add_response
 from tests.support.jobs import drain
@@ -125,7 +125,7 @@ def test_the_review_lists_disagreements_with_their_text(api):
 
 def test_the_review_goes_on_from_page_to_page(api, monkeypatch):
     whole = list(api.rows("review/?show=split"))
-    monkeypatch.setattr("annotate.review.PAGE", 1)
+    monkeypatch.setattr("annotate.results.review.PAGE", 1)
     assert len(whole) > 1
     assert list(api.rows("review/?show=split")) == whole
 

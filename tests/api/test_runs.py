@@ -2,8 +2,8 @@
 
 import pytest
 
-from annotate.api.reference import openapi
-from annotate.jobs.methods import METHODS
+from annotate.api.schema import openapi
+from annotate.runs.methods import METHODS
 from tests.support.api import Api
 from tests.support.builders import make_study
 from tests.support.jobs import add_dialogue, add_labels, drain

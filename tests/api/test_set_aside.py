@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
 from tests.support.api import Api
 from tests.support.builders import add_response, make_member, make_study
 

@@ -4,8 +4,8 @@ from dataclasses import fields, replace
 import pytest
 from django.utils.functional import Promise
 
-from annotate.volunteer.badges import BADGES, Facts, Kind, choose, next_teaser
-from annotate.volunteer.cheers import CHEERS, cheer
+from annotate.crowd.badges import BADGES, Facts, Kind, choose, next_teaser
+from annotate.pages.volunteer.cheers import CHEERS, cheer
 
 PLAIN = Facts(
     passages=2, days=1, today=1, days_away=0, utterances=60, speakers=2,

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from django.contrib.staticfiles import finders
 
-from annotate.volunteer.badges import BADGES, LOCKED_IMAGE
+from annotate.crowd.badges import BADGES, LOCKED_IMAGE
 
 IMAGES = [LOCKED_IMAGE, *(badge.image for badge in BADGES.values())]
 SHAPES = {"svg", "g", "path", "circle", "ellipse", "rect"}

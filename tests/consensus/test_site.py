@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
-from annotate import consensus
-from annotate.consensus import for_page, for_study
-from annotate.exclusions import set_excluded
-from annotate.jobs.derived import keep_settling
-from annotate.passages import wanting
-from annotate.settling import derive_settling, responses_still_needed
-from annotate.snapshot import load_corpus
-from annotate.withdrawal import withdraw
+from annotate.crowd.exclusions import set_excluded
+from annotate.crowd.settling import derive_settling, responses_still_needed
+from annotate.crowd.withdrawal import withdraw
+from annotate.results import consensus
+from annotate.results.consensus import for_page, for_study
+from annotate.results.store import keep_settling
+from annotate.studies.passages import wanting
+from annotate.studies.snapshot import load_corpus
 from metrics.boundaries import to_lengths
 from segmentation.errors import Refusal
 from segmentation.simulation import draw_truth, simulate_responses
@@ -160,5 +160,7 @@ def test_an_unknown_aggregator_is_refused_before_any_dialogue_is_read(study):
 
 
 def test_the_estimate_needs_no_numpy():
-    script = "import sys, django; django.setup(); import annotate.settling; sys.exit('numpy' in sys.modules)"
+    script = (
+        "import sys, django; django.setup(); import annotate.crowd.settling; sys.exit('numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

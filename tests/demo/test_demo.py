@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from annotate.comparison import compare_study
 from annotate.demo import ensure_demo
 from annotate.demo.corpus import demo_corpus
-from annotate.erasure import delete_study
-from annotate.importing import store_corpus
 from annotate.models import Dialogue, Response, Study, Volunteer
-from annotate.passages import wanting
-from annotate.snapshot import load_corpus
-from annotate.studies import create_study, suspend
+from annotate.results.comparison import compare_study
+from annotate.studies.lifecycle import create_study, suspend
+from annotate.studies.passages import wanting
+from annotate.studies.snapshot import load_corpus
+from annotate.transfer.erasure import delete_study
+from annotate.transfer.importing import store_corpus
 from segmentation.comparison.options import Options
 from segmentation.errors import Refusal
 from tests.support.jobs import drain

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
-from annotate.importing.uploads import discard_uploads
 from annotate.models import Labelling
-from annotate.studies import create_study
+from annotate.studies.lifecycle import create_study
+from annotate.transfer.importing.uploads import discard_uploads
 from tests.support.builders import make_member
 from tests.support.files import TABLE, save
 

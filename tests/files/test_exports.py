@@ -10,10 +10,10 @@ import pytest
 import segeval
 from django.db import connection
 
-from annotate import snapshot
-from annotate.exporting import EXPORTS, export_response, write_export
 from annotate.models import Dialogue, Study, Volunteer
-from annotate.studies import publish, update_study
+from annotate.studies import snapshot
+from annotate.studies.lifecycle import publish, update_study
+from annotate.transfer.exporting import EXPORTS, export_response, write_export
 from segmentation.errors import Refusal
 from segmentation.formats.spreadsheet import safe_cell
 from tests.support.builders import add_response, make_study

@@ -1,10 +1,10 @@
 import pytest
 
-from annotate.importing import import_files, imports
-from annotate.importing.labels import merge_labels
+from annotate.crowd.withdrawal import withdraw
 from annotate.models import Dialogue, Labelling, Response, Study, Volunteer, Withdrawal
-from annotate.studies import create_study, publish
-from annotate.withdrawal import withdraw
+from annotate.studies.labels import merge_labels
+from annotate.studies.lifecycle import create_study, publish
+from annotate.transfer.importing import import_files, imports
 from segmentation.errors import Refusal
 from tests.support.builders import add_cut, add_response, make_member
 from tests.support.files import TABLE, command, entry, exported, save

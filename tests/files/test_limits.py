@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 
 from annotate.models import Study
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
 from segmentation.errors import Refusal
 from segmentation.formats import limits, read_paths
 from tests.support.files import entry, exported, read, save

@@ -9,12 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 
-from annotate.exclusions import set_excluded
-from annotate.importing import import_files, imports
-from annotate.importing.labels import merge_labels
+from annotate.crowd.exclusions import set_excluded
+from annotate.crowd.withdrawal import withdraw
 from annotate.models import Labelling, Study, Volunteer
-from annotate.studies import publish
-from annotate.withdrawal import withdraw
+from annotate.studies.labels import merge_labels
+from annotate.studies.lifecycle import publish
+from annotate.transfer.importing import import_files, imports
 from tests.support.builders import add_response, make_member, make_study
 from tests.support.files import TABLE, entry, save
 

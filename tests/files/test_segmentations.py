@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from annotate.experts import save_expert_cut, work_on
-from annotate.jobs.runs import delete_run
+from annotate.coding.experts import save_expert_cut, work_on
 from annotate.models import Run, Study
-from annotate.references import reference_of
-from annotate.segmentations import delete_segmentation, rename_segmentation
-from annotate.studies import update_study
+from annotate.runs.control import delete_run
+from annotate.runs.segmentations import delete_segmentation, rename_segmentation
+from annotate.studies.lifecycle import update_study
+from annotate.studies.references import reference_of
 from metrics.boundaries import from_lengths
 from segmentation.errors import Refusal
 from tests.support.api import Api

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from annotate.models import Study
-from annotate.studies import create_study, update_study
+from annotate.studies.lifecycle import create_study, update_study
 from segmentation.errors import Refusal
 from tests.support.files import command, entry, exported
 

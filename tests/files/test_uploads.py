@@ -6,10 +6,10 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.erasure import redact
-from annotate.importing import imports, uploads
 from annotate.models import Study
-from annotate.studies import publish, update_study
+from annotate.studies.lifecycle import publish, update_study
+from annotate.transfer.erasure import redact
+from annotate.transfer.importing import imports, uploads
 from segmentation.errors import Refusal
 from tests.support.api import Api
 from tests.support.builders import add_response, make_member, make_study

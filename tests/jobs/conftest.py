@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotate.jobs.methods import METHODS
+from annotate.runs.methods import METHODS
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters, Segmenter
 from tests.support.llm import provider

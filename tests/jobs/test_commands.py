@@ -4,9 +4,9 @@ import threading
 import pytest
 from django.core.management import call_command
 
-from annotate.jobs.paper import paper_orders
 from annotate.jobs.worker import Worker
 from annotate.models import Job, Labelling
+from annotate.runs.presets import paper_orders
 from segmentation.errors import Refusal
 from tests.support.builders import make_study
 from tests.support.jobs import claim_next, complete_run, lengths_of, queue_run

@@ -2,12 +2,12 @@ import threading
 
 import pytest
 
-from annotate.jobs import derived
-from annotate.jobs.derivations import DERIVATIONS
-from annotate.jobs.derived import Latest, keep_settling, latest
 from annotate.jobs.tasks import carry_out
 from annotate.jobs.worker import Worker
-from annotate.studies import publish
+from annotate.results import store
+from annotate.results.derivations import DERIVATIONS
+from annotate.results.store import Latest, keep_settling, latest
+from annotate.studies.lifecycle import publish
 from segmentation.errors import Refusal
 from tests.support.builders import add_response, make_study
 from tests.support.jobs import claim_next, drain, queue_run
@@ -48,7 +48,7 @@ def test_a_page_gets_the_last_value_while_one_job_refreshes_it():
 
 
 def test_each_set_of_options_has_its_own_value_and_old_ones_go(monkeypatch):
-    monkeypatch.setattr(derived, "KEPT_A_STUDY", 2)
+    monkeypatch.setattr(store, "KEPT_A_STUDY", 2)
     study = make_study()
     add_response(study.dialogues.get(), "v1", [8])
     for by in (1, 2, 4, 5, 8):

@@ -8,11 +8,11 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
-from annotate.jobs import runs
 from annotate.jobs.leases import claim, requeue_expired
-from annotate.jobs.status import failures, status
 from annotate.jobs.tasks import carry_out
 from annotate.models import Job
+from annotate.runs import control
+from annotate.runs.status import failures, status
 from tests.support.builders import make_study
 from tests.support.jobs import claim_next, drain, lengths_of, queue_run
 
@@ -65,7 +65,7 @@ def test_a_worker_that_lost_its_lease_commits_nothing(spy):
 
 
 def test_a_job_that_keeps_killing_workers_fails_only_its_own_dialogues(monkeypatch):
-    monkeypatch.setattr(runs, "JOB_DIALOGUES", 1)
+    monkeypatch.setattr(control, "JOB_DIALOGUES", 1)
     study = make_study(lengths=[8, 8])
     run = queue_run(study, "trigger")
     for _ in range(3):

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-from annotate.exclusions import set_all_excluded
-from annotate.jobs.methods import METHODS
-from annotate.jobs.runs import Unconfirmed, repeat_order, start_run
-from annotate.jobs.status import is_outdated
+from annotate.crowd.exclusions import set_all_excluded
 from annotate.models import Run, Study
-from annotate.names import set_names
-from annotate.studies import update_study
+from annotate.runs.control import Unconfirmed, repeat_order, start_run
+from annotate.runs.methods import METHODS
+from annotate.runs.status import is_outdated
+from annotate.studies.lifecycle import update_study
+from annotate.studies.names import set_names
 from metrics.boundaries import to_lengths
 from tests.support.api import Api
 from tests.support.builders import add_response, make_member, make_study

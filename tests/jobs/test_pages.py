@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from annotate.jobs.methods import METHODS
 from annotate.jobs.tasks import carry_out
-from annotate.studies import update_study
+from annotate.runs.methods import METHODS
+from annotate.studies.lifecycle import update_study
 from tests.support.builders import add_cut, make_member, make_study
 from tests.support.jobs import (
     add_dialogue,

@@ -3,12 +3,12 @@
 import pytest
 from django.conf import settings
 
-from annotate.erasure import delete_study, redact
-from annotate.jobs.derived import latest
 from annotate.jobs.leases import Lease
-from annotate.jobs.status import is_outdated, status
 from annotate.jobs.tasks import carry_out
 from annotate.models import Cut, Derived, FitPart, LlmReply, Remembered
+from annotate.results.store import latest
+from annotate.runs.status import is_outdated, status
+from annotate.transfer.erasure import delete_study, redact
 from tests.support.builders import make_study
 from tests.support.jobs import (
     add_labels,

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from annotate.jobs import runs
-from annotate.jobs.plans import Order
-from annotate.jobs.runs import cancel, delete_run, retry_failed, start_run, start_runs
-from annotate.jobs.status import Status, failures, is_outdated, status
 from annotate.jobs.tasks import carry_out
 from annotate.models import Cut
-from annotate.site import version
+from annotate.runs import control
+from annotate.runs.control import cancel, delete_run, retry_failed, start_run, start_runs
+from annotate.runs.plans import Order
+from annotate.runs.status import Status, failures, is_outdated, status
+from annotate.site.about import version
 from segmentation.errors import Refusal
 from segmentation.segmenters import base
 from tests.support.builders import add_cut, add_response, make_member, make_study
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_a_run_is_split_and_fits_once(spy, monkeypatch):
-    monkeypatch.setattr(runs, "JOB_UTTERANCES", 16)
+    monkeypatch.setattr(control, "JOB_UTTERANCES", 16)
     study = make_study(lengths=[8] * 5)
     run = queue_run(study, "spy", gap=2)
     preparing = [claim_next() for _ in range(3)]
@@ -205,7 +205,7 @@ def test_a_cut_that_does_not_fit_its_dialogue_is_not_stored(spy, gaps, scores):
 
 
 def test_cancel_keeps_what_is_done_and_a_repeat_carries_on(spy, monkeypatch):
-    monkeypatch.setattr("annotate.jobs.outcomes.SAVE_EVERY", 0)
+    monkeypatch.setattr("annotate.runs.outcomes.SAVE_EVERY", 0)
     study = make_study(lengths=[8] * 3)
     run = queue_run(study, "spy")
     spy.during["d2"] = lambda: cancel(run)
@@ -238,7 +238,7 @@ def test_deleting_a_run_removes_its_results_only():
 
 
 def test_progress_follows_the_work_not_the_dialogues(monkeypatch):
-    monkeypatch.setattr(runs, "JOB_DIALOGUES", 1)
+    monkeypatch.setattr(control, "JOB_DIALOGUES", 1)
     run = queue_run(make_study(lengths=[30, 10]), "trigger")
     assert (status(run).share, status(run).activity) == (0, "Waiting for a worker")
     carry_out(claim_next())

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from annotate.importing.labels import merge_labels
-from annotate.jobs.plans import Order
-from annotate.jobs.runs import Unconfirmed, repeat_order, start_run
-from annotate.jobs.status import failures, is_outdated
 from annotate.models import Labelling, LlmReply
+from annotate.runs.control import Unconfirmed, repeat_order, start_run
+from annotate.runs.plans import Order
+from annotate.runs.status import failures, is_outdated
+from annotate.studies.labels import merge_labels
 from segmentation import records
 from segmentation.errors import Refusal
 from segmentation.llm.providers import find_provider

@@ -9,9 +9,9 @@ from email.utils import formatdate
 import pytest
 
 from annotate.jobs.leases import Lease
-from annotate.jobs.runs import retry_failed
-from annotate.jobs.status import failures
 from annotate.models import LlmReply
+from annotate.runs.control import retry_failed
+from annotate.runs.status import failures
 from segmentation.llm.client import _retry_after
 from tests.support.builders import make_study
 from tests.support.jobs import complete_run, drain, everything_stored, lengths_of, queue_run

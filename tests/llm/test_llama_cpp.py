@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from annotate.jobs.status import failures
 from annotate.models import Labelling
+from annotate.runs.status import failures
 from benchmarks.servers import free_port
 from tests.support.builders import make_study
 from tests.support.jobs import complete_run, lengths_of

@@ -6,11 +6,11 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from annotate.crowd.exclusions import set_excluded
 from annotate.demo import ensure_demo
-from annotate.erasure import redact
-from annotate.exclusions import set_excluded
 from annotate.models import Labelling, LabelSet
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
+from annotate.transfer.erasure import redact
 from segmentation.errors import Refusal
 from tests.support.builders import add_cut, add_response, make_study
 from tests.support.jobs import complete_run

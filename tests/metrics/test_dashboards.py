@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import pytest
 from django.utils import timezone
 
+from annotate.crowd.exclusions import set_excluded
 from annotate.demo import ensure_demo
-from annotate.exclusions import set_excluded
 from annotate.models import Exclusion, Reservation, Volunteer
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
 from tests.support.results import large

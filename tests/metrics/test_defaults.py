@@ -7,8 +7,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from annotate.exclusions import set_excluded
-from annotate.studies import publish, update_study
+from annotate.crowd.exclusions import set_excluded
+from annotate.studies.lifecycle import publish, update_study
 from tests.support.api import Api
 from tests.support.builders import add_cut, add_response, make_member, make_study
 

@@ -9,12 +9,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotate import comparison, consensus
-from annotate.exclusions import set_excluded
+from annotate.crowd.exclusions import set_excluded
+from annotate.crowd.settling import derive_settling
+from annotate.crowd.withdrawal import withdraw
 from annotate.models import Volunteer
-from annotate.settling import derive_settling
-from annotate.studies import publish, update_study
-from annotate.withdrawal import withdraw
+from annotate.results import comparison, consensus
+from annotate.studies.lifecycle import publish, update_study
 from tests.support.api import Api
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import add_labels, drain

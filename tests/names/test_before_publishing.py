@@ -5,8 +5,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from annotate.erasure import redact
-from annotate.names import masked
+from annotate.studies.names import masked
+from annotate.transfer.erasure import redact
 from tests.support.api import Api
 from tests.support.builders import make_member, make_study
 

@@ -14,11 +14,11 @@ import openpyxl
 import pytest
 from django.db import connection
 
-from annotate.exporting import export_response
-from annotate.jobs.status import failures
 from annotate.models import Study
-from annotate.names import masked, set_names
-from annotate.studies import publish, update_study
+from annotate.runs.status import failures
+from annotate.studies.lifecycle import publish, update_study
+from annotate.studies.names import masked, set_names
+from annotate.transfer.exporting import export_response
 from segmentation.names.lexicon import learn
 from tests.support.builders import make_member
 from tests.support.files import command, exported, save
@@ -171,7 +171,7 @@ def test_requests_that_arrive_together_share_one_reading_of_the_study(transactio
             together.wait()
             return masked(own, [], ["Ask Zoe"])[1]
 
-    monkeypatch.setattr("annotate.names.learn", slow_learn)
+    monkeypatch.setattr("annotate.studies.names.learn", slow_learn)
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(request, range(4))) == [["Ask [name]"]] * 4
     assert len(readings) == 1

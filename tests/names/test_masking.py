@@ -120,5 +120,7 @@ def test_the_quick_way_to_list_words_agrees_with_their_definition():
 
 
 def test_masking_loads_no_numpy():
-    code = "import sys, django; django.setup(); import annotate.names; sys.exit('numpy' in sys.modules)"
+    code = (
+        "import sys, django; django.setup(); import annotate.studies.names; sys.exit('numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

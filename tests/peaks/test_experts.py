@@ -1,10 +1,10 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from annotate.access import unblinded_dialogue
-from annotate.comparison import compare_study
-from annotate.experts import next_unsegmented, save_expert_cut, starting_marks, starting_points
+from annotate.coding.experts import next_unsegmented, save_expert_cut, starting_marks, starting_points
 from annotate.models import Cut
+from annotate.people.access import unblinded_dialogue
+from annotate.results.comparison import compare_study
 from metrics.boundaries import from_lengths, from_text, to_lengths
 from segmentation.comparison.options import Options
 from segmentation.errors import Refusal

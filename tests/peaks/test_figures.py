@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from django.http import Http404
 
-from annotate.figures import figure_response, new_figure, render
+from annotate.results.figures.style import figure_response, new_figure, render
 
 
 def titled(title):

@@ -2,10 +2,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from annotate.exclusions import set_excluded
+from annotate.crowd.exclusions import set_excluded
 from annotate.models import Cut, Labelling, LabelSet
-from annotate.research.dialogues.figure import peak_figure
-from annotate.research.dialogues.sheet import load_sheet
+from annotate.results.figures.votes import peak_figure
+from annotate.results.vote_chart import load_sheet
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
 from tests.support.results import large

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from annotate import review
-from annotate.review import disagreements, review_page, split_votes
+from annotate.results import review
+from annotate.results.review import disagreements, review_page, split_votes
 from metrics.boundaries import from_text, to_lengths
 from segmentation.aggregators.base import Ballots
 from segmentation.errors import Refusal

@@ -11,13 +11,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from annotate.access import visible_studies
-from annotate.caretaking import Caretaker
-from annotate.erasure import delete_study, redact
-from annotate.importing.uploads import stage
-from annotate.jobs.derived import latest
 from annotate.models import Dialogue, Run, Study, User
-from annotate.studies import publish
+from annotate.people.access import visible_studies
+from annotate.results.store import latest
+from annotate.studies.lifecycle import publish
+from annotate.transfer.caretaking import Caretaker
+from annotate.transfer.erasure import delete_study, redact
+from annotate.transfer.importing.uploads import stage
 from segmentation.embedding import cache
 from segmentation.errors import Refusal
 from tests.support.builders import make_member, make_study
@@ -122,7 +122,7 @@ def test_redacting_during_an_export_stops_no_writer():
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="concerns SQLite's write-ahead log")
 def test_a_redaction_that_a_reader_holds_up_says_so_and_the_worker_finishes_it(settings, monkeypatch):
-    monkeypatch.setattr("annotate.erasure.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("annotate.transfer.erasure.PATIENCE_SECONDS", 0)
     dialogue, caretaker = make_study().dialogues.get(), Caretaker()
     dialogue.texts[2] = SECRET
     dialogue.save()
@@ -178,7 +178,7 @@ def test_a_study_that_ran_a_removed_segmenter_can_be_redacted_and_deleted(finish
 
 
 def test_a_large_study_goes_in_batches_and_the_worker_finishes_a_deletion_that_was_cut_short(monkeypatch):
-    monkeypatch.setattr("annotate.caretaking.BATCH", 4)
+    monkeypatch.setattr("annotate.transfer.caretaking.BATCH", 4)
     study = open_study([3] * 10, responses=1)
     visitor(study.volunteer_path).work()
     administrator = User.objects.create_superuser("root")

@@ -5,8 +5,8 @@ import requests
 from django.db import OperationalError
 from django.test import Client
 
-from annotate.accounts import first_administrator
-from annotate.logs import DiscreetFormatter
+from annotate.people.accounts import first_administrator
+from annotate.site.logs import DiscreetFormatter
 from tests.support.site import Site
 from tests.support.volunteers import open_study
 

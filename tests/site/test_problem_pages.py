@@ -5,7 +5,7 @@ import re
 import pytest
 from django.test import Client
 
-from annotate.accounts import create_token, first_administrator
+from annotate.people.accounts import create_token, first_administrator
 from segmentation.errors import Refusal
 from tests.support.volunteers import open_study
 
@@ -32,7 +32,7 @@ def failing(monkeypatch):
         def study_for(*arguments):
             raise error
 
-        for module in ("annotate.research.pages", "annotate.api.operations"):
+        for module in ("annotate.pages.research.common", "annotate.api.operations"):
             monkeypatch.setattr(f"{module}.study_for", study_for)
 
     return fail_with

@@ -12,10 +12,10 @@ from django.db import connection
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from annotate.accounts import create_token, password_link
-from annotate.importing import uploads
 from annotate.models import User
-from annotate.volunteer.preview import preview_path
+from annotate.pages.volunteer.preview import preview_path
+from annotate.people.accounts import create_token, password_link
+from annotate.transfer.importing import uploads
 from tests.support.llm import provider
 from tests.support.routes import ANYONE, API, ROUTES, VOLUNTEERS, site_routes, study_parts
 from tests.support.volunteers import at_work

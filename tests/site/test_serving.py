@@ -64,7 +64,7 @@ def test_a_run_fails_and_does_not_stay_active_when_the_worker_cannot_import_its_
     (tmp_path / "chat.txt").write_text("A: shall we meet\nB: fine\nA: and where\nB: here\n")
     site.run("import_corpus", "talks", "chat.txt")
     site.run("segment", "talks", "--method", "trigger", "--detach")
-    broken = "import sys; sys.modules['annotate.jobs.outcomes'] = None; import turnmark.__main__"
+    broken = "import sys; sys.modules['annotate.runs.outcomes'] = None; import turnmark.__main__"
     site.program = [sys.executable, "-c", broken]
     site.start("worker")
     [(cause,)] = wait_until(lambda: site.sql("SELECT cause FROM annotate_run WHERE state = 'failed'"))

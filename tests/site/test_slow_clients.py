@@ -12,9 +12,9 @@ import psycopg
 import pytest
 import requests
 
-from annotate.gateway import THREADS
-from annotate.gateway.application import ALL_FORMS_BYTES
-from annotate.middleware import MAX_FORM_BYTES
+from annotate.site.gateway import THREADS
+from annotate.site.gateway.application import ALL_FORMS_BYTES
+from annotate.site.middleware import MAX_FORM_BYTES
 from benchmarks.stalling import StalledSubmit, connect, paused_download, send_head, status_of
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.postgres import common_server

@@ -10,14 +10,14 @@ import pytest
 import requests
 from django.db import connection
 
-from annotate.caretaking import Caretaker
-from annotate.erasure import delete_study
-from annotate.exclusions import set_all_excluded, take_in
+from annotate.crowd.exclusions import set_all_excluded, take_in
+from annotate.crowd.settling import derive_settling
+from annotate.crowd.withdrawal import withdraw
 from annotate.models import Response, Study, Volunteer
 from annotate.models.studies import StudyDeleted
-from annotate.settling import derive_settling
-from annotate.studies import publish, suspend
-from annotate.withdrawal import withdraw
+from annotate.studies.lifecycle import publish, suspend
+from annotate.transfer.caretaking import Caretaker
+from annotate.transfer.erasure import delete_study
 from tests.support.site import wait_until
 from tests.support.volunteers import open_study, visitor
 

@@ -4,11 +4,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotate.exclusions import set_excluded
+from annotate.crowd.exclusions import set_excluded
 from annotate.models import Study
-from annotate.passages import plan, progress, recount
-from annotate.snapshot import load_corpus
-from annotate.studies import publish, suspend, update_study, volunteer_hours
+from annotate.studies.lifecycle import publish, suspend, update_study, volunteer_hours
+from annotate.studies.passages import plan, progress, recount
+from annotate.studies.snapshot import load_corpus
 from tests.support.builders import add_response, make_study
 
 

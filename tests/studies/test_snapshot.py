@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from annotate.snapshot import consistent, load_corpus
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
+from annotate.studies.snapshot import consistent, load_corpus
 from metrics.boundaries import to_lengths
 from tests.support.builders import add_cut, add_response, make_study
 

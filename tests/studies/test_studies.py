@@ -1,9 +1,9 @@
 import pytest
 from django.core.management import call_command
 
-from annotate.codebooks import set_codebook
 from annotate.models import Study
-from annotate.studies import create_study, publish, set_wording, update_study, volunteer_hours
+from annotate.studies.codebooks import set_codebook
+from annotate.studies.lifecycle import create_study, publish, set_wording, update_study, volunteer_hours
 from segmentation.errors import Refusal
 from tests.support.builders import add_response, make_study
 

@@ -7,8 +7,8 @@ from urllib.parse import urljoin
 from django.test import Client
 from jsonschema import Draft202012Validator
 
-from annotate.accounts import create_token
-from annotate.api.reference import openapi
+from annotate.api.schema import openapi
+from annotate.people.accounts import create_token
 
 
 def check_against_schema(answer):

@@ -1,8 +1,8 @@
 """Rows for tests that use the database directly."""
 
 from annotate.models import Cut, Dialogue, Membership, Response, Segmentation, User, Volunteer
-from annotate.passages import recount
-from annotate.studies import create_study
+from annotate.studies.lifecycle import create_study
+from annotate.studies.passages import recount
 from metrics.boundaries import from_lengths, to_text
 
 

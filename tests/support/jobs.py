@@ -1,10 +1,10 @@
 """Jobs without a worker, for tests that use the database directly."""
 
 from annotate.jobs.leases import claim
-from annotate.jobs.plans import Order
-from annotate.jobs.runs import Unconfirmed, start_run
 from annotate.jobs.tasks import carry_out
 from annotate.models import Cut, Derived, Job, Labelling, LabelSet, LlmReply, Run, Segmentation, Step
+from annotate.runs.control import Unconfirmed, start_run
+from annotate.runs.plans import Order
 from metrics.boundaries import from_text, to_lengths
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.jobs import costs
+from annotate.results import costs
 
 
 @pytest.fixture

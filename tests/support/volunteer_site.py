@@ -17,8 +17,8 @@ EVERYTHING = {
 
 BUILD = """
 import json, sys, turnmark.wsgi
-from annotate.upgrades import prepare_database
-from annotate.studies import publish, set_wording
+from annotate.site.upgrades import prepare_database
+from annotate.studies.lifecycle import publish, set_wording
 from tests.support.builders import make_study
 
 prepare_database()

@@ -12,7 +12,7 @@ from django.test.client import ClientHandler
 from django.utils import timezone
 
 from annotate.models import Reservation
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.builders import make_study
 

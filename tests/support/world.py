@@ -6,10 +6,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from annotate import members, recruiting
-from annotate.codebooks import set_codebook
-from annotate.experts import save_expert_cut
-from annotate.studies import publish, set_wording
+from annotate.coding.experts import save_expert_cut
+from annotate.crowd import recruiting
+from annotate.people import members
+from annotate.studies.codebooks import set_codebook
+from annotate.studies.lifecycle import publish, set_wording
 from metrics.boundaries import from_lengths
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import complete_run
@@ -24,7 +25,7 @@ def table_file():
 @pytest.fixture
 def plain_figures(monkeypatch):
     """Drawing is most of a figure's cost, so tests that ask for many leave it to others."""
-    monkeypatch.setattr("annotate.figures.render", lambda figure, form: b"figure")
+    monkeypatch.setattr("annotate.results.figures.style.render", lambda figure, form: b"figure")
 
 
 @contextmanager

@@ -7,12 +7,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotate.crowd.identity import entry_of
+from annotate.crowd.recruiting import add_invitations, replace_link
 from annotate.models import Reservation, Response, Study, Volunteer
-from annotate.recruiting import add_invitations, replace_link
-from annotate.studies import publish, set_wording, suspend, update_study
-from annotate.volunteer import preview
-from annotate.volunteer.identity import entry_of
-from annotate.volunteer.lessons import LESSONS
+from annotate.pages.volunteer import preview
+from annotate.pages.volunteer.lessons import LESSONS
+from annotate.studies.lifecycle import publish, set_wording, suspend, update_study
 from tests.support.builders import make_study
 from tests.support.volunteers import (
     at_work,

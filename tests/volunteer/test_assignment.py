@@ -10,12 +10,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotate.consensus import for_study
-from annotate.exclusions import set_excluded
+from annotate.crowd.exclusions import set_excluded
 from annotate.models import Dialogue, Passage, Reservation, Response, Volunteer
-from annotate.passages import recount
-from annotate.snapshot import load_dialogue
-from annotate.studies import publish, update_study
+from annotate.results.consensus import for_study
+from annotate.studies.lifecycle import publish, update_study
+from annotate.studies.passages import recount
+from annotate.studies.snapshot import load_dialogue
 from tests.support.builders import add_response, make_study
 from tests.support.volunteers import (
     at_work,

@@ -8,13 +8,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotate.volunteer import marking, memory
+from annotate.crowd import study_cache
+from annotate.pages.volunteer import marking
 from tests.support.volunteers import at_work, open_study, visitor
 
 
 @pytest.fixture(autouse=True)
 def nothing_goes_stale(monkeypatch):
-    monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr(study_cache, "time", SimpleNamespace(monotonic=lambda: 0))
 
 
 def cycle(person, script=False):

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 import requests
 
-from annotate import throttle
-from annotate.exclusions import take_in
+from annotate.crowd import rate_limits
+from annotate.crowd.exclusions import take_in
 from annotate.models import Response, Volunteer
-from annotate.throttle import Limit
-from annotate.volunteer import limits
+from annotate.site import throttle
+from annotate.site.throttle import Limit
 from tests.support.volunteers import at_work, open_study, refusal, skip, take_time, visitor
 
 
@@ -86,8 +86,8 @@ class TestAScript:
     def test_is_stopped_sooner_than_readers_are_but_no_submit_is_refused(
         self, monkeypatch, unhurried, stored
     ):
-        monkeypatch.setattr(limits.PASSAGES_A_VOLUNTEER, "burst", 10_000)
-        monkeypatch.setattr(limits, "FASTEST_SECONDS_AN_UTTERANCE", 60)
+        monkeypatch.setattr(rate_limits.PASSAGES_A_VOLUNTEER, "burst", 10_000)
+        monkeypatch.setattr(rate_limits, "FASTEST_SECONDS_AN_UTTERANCE", 60)
         study = open_study([8] * 9, responses=100)
         people = [at_work(study) for _ in range(10)]
         for person in people * 5:
@@ -164,5 +164,5 @@ class TestHastyResponses:
         assert not throttle.is_local(rf.get("/", secure=True))
 
     def test_long_turns_take_longer_to_read(self):
-        assert not limits.is_hasty(3, utterances=4, words=40)
-        assert limits.is_hasty(3, utterances=4, words=1400)
+        assert not rate_limits.is_hasty(3, utterances=4, words=40)
+        assert rate_limits.is_hasty(3, utterances=4, words=1400)

@@ -3,10 +3,10 @@ import re
 import pytest
 from django.apps import apps
 
-from annotate.erasure import redact
-from annotate.recruiting import replace_link
-from annotate.studies import publish, set_wording, update_study
-from annotate.volunteer.preview import preview_path
+from annotate.crowd.recruiting import replace_link
+from annotate.pages.volunteer.preview import preview_path
+from annotate.studies.lifecycle import publish, set_wording, update_study
+from annotate.transfer.erasure import redact
 from tests.support.builders import add_cut, add_response, make_study
 from tests.support.volunteers import at_work, open_study, refusal, reload_work, visitor
 

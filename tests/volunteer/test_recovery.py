@@ -5,9 +5,9 @@ import re
 import pytest
 from django.core import signing
 
+from annotate.crowd.tickets import read_ticket
 from annotate.models import Response
-from annotate.studies import publish
-from annotate.volunteer.tickets import read_ticket
+from annotate.studies.lifecycle import publish
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.builders import make_study
 from tests.support.volunteer_site import VolunteerSite

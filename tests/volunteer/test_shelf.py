@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotate.crowd.badges import BADGES
+from annotate.crowd.recruiting import replace_link
 from annotate.models import Award, Reservation, Response, Volunteer
-from annotate.recruiting import replace_link
-from annotate.volunteer.badges import BADGES
 from tests.support.volunteers import at_work, open_study, post_form, refusal, reload_work, visitor
 
 pytestmark = pytest.mark.django_db

@@ -6,10 +6,10 @@ import pytest
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
+from annotate.crowd.recruiting import replace_link
 from annotate.models import Award, Passage, Reservation, Response, Study
-from annotate.recruiting import replace_link
-from annotate.snapshot import load_dialogue
-from annotate.studies import set_wording, suspend, update_study
+from annotate.studies.lifecycle import set_wording, suspend, update_study
+from annotate.studies.snapshot import load_dialogue
 from benchmarks.volunteer_client import Page
 from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from tests.support.volunteers import (

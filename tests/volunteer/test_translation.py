@@ -5,7 +5,7 @@ import pytest
 from django.utils import translation
 from django.utils.translation import trans_real
 
-from annotate.studies import publish
+from annotate.studies.lifecycle import publish
 from tests.support.builders import make_study
 from tests.support.volunteers import visitor
 

@@ -4,8 +4,8 @@ import re
 import pytest
 from django.test import Client
 
-from annotate.accounts import first_administrator, password_link, user_for_token
 from annotate.models import Token, User
+from annotate.people.accounts import first_administrator, password_link, user_for_token
 from tests.support.site import PASSWORD
 
 pytestmark = pytest.mark.django_db

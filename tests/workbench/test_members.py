@@ -4,8 +4,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from annotate.members import invite
 from annotate.models import MemberInvitation, User
+from annotate.people.members import invite
 from tests.support.builders import make_member, make_study
 from tests.support.site import PASSWORD
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from annotate.exclusions import set_excluded
+from annotate.crowd.exclusions import set_excluded
 from annotate.models import Cut, Exposure, Segmentation
-from annotate.segmentations import rename_segmentation
-from annotate.studies import update_study
+from annotate.runs.segmentations import rename_segmentation
+from annotate.studies.lifecycle import update_study
 from tests.support.api import Api
 from tests.support.builders import add_cut, add_response, make_member
 from tests.support.forms import filled

@@ -9,12 +9,12 @@ from django.apps import apps
 from django.core import serializers
 from django.db.models import F
 
-from annotate.accounts import password_link, user_for_token
-from annotate.members import invite
 from annotate.models import Invitation, MemberInvitation, Membership, Receipt, Study, Token, User
-from annotate.research import resending
-from annotate.studies import publish, update_study
-from annotate.throttle import Limit
+from annotate.pages.research import resending
+from annotate.people.accounts import password_link, user_for_token
+from annotate.people.members import invite
+from annotate.site.throttle import Limit
+from annotate.studies.lifecycle import publish, update_study
 from tests.support.api import Api
 from tests.support.builders import make_member, make_study
 from tests.support.forms import at_once, browser_of, filled, twin

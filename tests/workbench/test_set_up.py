@@ -1,10 +1,10 @@
 import pytest
 from django.test import Client
 
-from annotate.accounts import first_administrator
+from annotate.crowd.recruiting import add_invitations
 from annotate.models import Labelling, LabelSet, Study
-from annotate.recruiting import add_invitations
-from annotate.studies import publish, set_wording, update_study
+from annotate.people.accounts import first_administrator
+from annotate.studies.lifecycle import publish, set_wording, update_study
 from segmentation.formats import limits
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.volunteers import visitor

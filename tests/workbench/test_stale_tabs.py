@@ -2,9 +2,9 @@
 
 import pytest
 
-from annotate.codebooks import set_codebook
 from annotate.models import Study
-from annotate.studies import set_wording, update_study
+from annotate.studies.codebooks import set_codebook
+from annotate.studies.lifecycle import set_wording, update_study
 from tests.support.forms import filled
 
 SETTINGS = "/studies/talks/settings/"

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.backups import back_up
 from annotate.management.base import TurnmarkCommand, exit_on_signals
+from annotate.transfer.backups import back_up
 
 
 class Command(TurnmarkCommand):

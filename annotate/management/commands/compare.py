@@ -39,7 +39,7 @@ class Command(TurnmarkCommand):
             formats.add_argument(f"--{name}", action="store_true", help=f"the same as --format {name}")
 
     def handle(self, *args: Any, **given: Any) -> None:
-        from annotate.comparison import compare_study
+        from annotate.results.comparison import compare_study
         from segmentation.comparison.options import Options
 
         study = find_study(given["study"])

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.accounts import create_token, find_user
 from annotate.management.base import TurnmarkCommand
+from annotate.people.accounts import create_token, find_user
 
 
 class Command(TurnmarkCommand):

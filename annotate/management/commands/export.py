@@ -5,8 +5,8 @@ from typing import IO, Any
 
 from django.core.management.base import CommandParser
 
-from annotate.exporting import EXPORTS, spool_export
 from annotate.management.base import TurnmarkCommand, find_study
+from annotate.transfer.exporting import EXPORTS, spool_export
 from segmentation.aggregators import AGGREGATORS
 from segmentation.errors import Refusal
 

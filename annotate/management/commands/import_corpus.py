@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.importing import import_files
 from annotate.management.base import TurnmarkCommand
 from annotate.models import Study
+from annotate.transfer.importing import import_files
 from segmentation.errors import Refusal
 from segmentation.formats import Choices, read_codebook
 from segmentation.formats.reading import ROLES, Role

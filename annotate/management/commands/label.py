@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.jobs.terminal import RunCommand
 from annotate.management.base import find_study
+from annotate.management.run_command import RunCommand
 
 
 class Command(RunCommand):
@@ -14,8 +14,8 @@ class Command(RunCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from annotate.jobs.methods import LABEL
-        from annotate.jobs.plans import Order
+        from annotate.runs.methods import LABEL
+        from annotate.runs.plans import Order
 
         order = Order(LABEL, options["name"], self.settings(options), options["replace"])
         self.run_orders(find_study(options["study"]), [order], detach=options["detach"])

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.accounts import find_user, password_link
 from annotate.management.base import TurnmarkCommand
+from annotate.people.accounts import find_user, password_link
 
 
 class Command(TurnmarkCommand):

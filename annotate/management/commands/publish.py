@@ -4,8 +4,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from annotate.management.base import TurnmarkCommand, find_study
-from annotate.site import public_url
-from annotate.studies import publish, volunteer_hours
+from annotate.site.about import public_url
+from annotate.studies.lifecycle import publish, volunteer_hours
 
 
 class Command(TurnmarkCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.backups import restore
 from annotate.management.base import TurnmarkCommand, exit_on_signals
 from annotate.models import Response, Study
+from annotate.transfer.backups import restore
 
 
 class Command(TurnmarkCommand):

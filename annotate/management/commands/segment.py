@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotate.jobs.terminal import RunCommand
 from annotate.management.base import find_study
+from annotate.management.run_command import RunCommand
 from segmentation.errors import Refusal
 
 
@@ -20,9 +20,9 @@ class Command(RunCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from annotate.jobs.methods import LABEL
-        from annotate.jobs.paper import PAPER, paper_orders
-        from annotate.jobs.plans import Order
+        from annotate.runs.methods import LABEL
+        from annotate.runs.plans import Order
+        from annotate.runs.presets import PAPER, paper_orders
 
         study, method, settings = find_study(options["study"]), options["method"], self.settings(options)
         if method == LABEL:

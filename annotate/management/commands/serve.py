@@ -5,11 +5,11 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connections
 
-from annotate.accounts import first_administrator, password_link
 from annotate.management.base import TurnmarkCommand
 from annotate.models import Site
-from annotate.serving import embedded_worker, free_address, serve_pages
-from annotate.site import public_url
+from annotate.people.accounts import first_administrator, password_link
+from annotate.site.about import public_url
+from annotate.site.serving import embedded_worker, free_address, serve_pages
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

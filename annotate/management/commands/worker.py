@@ -45,9 +45,9 @@ class Command(TurnmarkCommand):
 
 
 def work(concurrency: int, parent: int | None, pulse: Path) -> None:
-    from annotate.caretaking import Caretaker
-    from annotate.jobs.derived import keep_settling
     from annotate.jobs.worker import Worker, surviving_the_database
+    from annotate.results.store import keep_settling
+    from annotate.transfer.caretaking import Caretaker
 
     stop, caretaker = threading.Event(), Caretaker()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -66,7 +66,7 @@ def work(concurrency: int, parent: int | None, pulse: Path) -> None:
                     caretaker.finish_deletions()
                 worker.sweep()
             if sweeps % SWEEPS_A_TIDY == 0:
-                from annotate.importing.uploads import discard_stale
+                from annotate.transfer.importing.uploads import discard_stale
 
                 discard_stale()
             time.sleep(SECONDS_A_SWEEP)

@@ -1,0 +1,176 @@
+"""Experts' own segmentations: made blind, adjudicated from a starting point, or revised."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q
+
+from annotate.models import Cut, Dialogue, Segmentation, Study, User
+from annotate.people.access import has_results, is_blind, is_unseen, record_exposure, works_blind
+from annotate.results.consensus import for_page
+from annotate.studies.snapshot import load_dialogue
+from metrics.boundaries import Boundaries, from_text, to_text
+from segmentation.aggregators import find_aggregator
+from segmentation.errors import Refusal
+from segmentation.records import CROWD
+from segmentation.reference import EXPERT
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one person has saved on one dialogue."""
+
+    first: Cut | None
+    revised: Cut | None
+
+    @property
+    def latest(self) -> Cut | None:
+        return self.revised or self.first
+
+    @property
+    def version(self) -> str:
+        """Differs whenever the latest saved marks do."""
+        saved = self.latest and (self.latest.pk, self.latest.boundaries)
+        return hashlib.sha256(repr(saved).encode()).hexdigest()[:16]
+
+
+class NewerWork(Refusal):
+    def __init__(self) -> None:
+        super().__init__("You have saved other marks for this dialogue since you opened it.")
+
+
+def work_on(user: User, dialogue: Dialogue) -> Work:
+    cuts = dialogue.cuts.filter(segmentation__author=user, segmentation__kind=Segmentation.Kind.EXPERT)
+    found = {_is_revision(cut.segmentation): cut for cut in cuts.select_related("segmentation")}
+    return Work(found.get(False), found.get(True))
+
+
+def starting_points(user: User, dialogue: Dialogue) -> list[str]:
+    """The names that `user` may adjudicate from. An adjudication keeps its one starting point."""
+    if is_blind(user, dialogue):
+        return []
+    names = _results_on(user, dialogue)
+    work = work_on(user, dialogue)
+    started = work.latest.derived_from if work.latest else ""
+    if started and not (work.first and started == work.first.segmentation.name):
+        return [name for name in names if name == started]
+    return names
+
+
+def starting_marks(user: User, dialogue: Dialogue, source: str = "", aggregator: str = "") -> Boundaries:
+    """What the editor opens with: the boundaries of `source`, else the user's latest, else none."""
+    if not source:
+        latest = work_on(user, dialogue).latest
+        return from_text(latest.boundaries) if latest else np.zeros(dialogue.length - 1, dtype=np.bool_)
+    _check_source(user, dialogue, source)
+    record_exposure(user, dialogue.study, dialogue)
+    record = load_dialogue(dialogue)
+    if source != CROWD:
+        return record.segmentations[source]
+    aggregator = aggregator or dialogue.study.aggregator_in_use
+    find_aggregator(aggregator)
+    consensus = for_page(dialogue.study, record, aggregator).consensus
+    if consensus is None:
+        raise Refusal(f"The {aggregator} consensus is still being fitted. Try again in a moment.")
+    return consensus.boundaries
+
+
+def keeps_first(user: User, dialogue: Dialogue) -> bool:
+    """Whether the next save is a revision, stored beside an independent first cut and not over it."""
+    work = work_on(user, dialogue)
+    if work.first is None or work.first.derived_from:
+        return False
+    if work.revised:
+        return True
+    if works_blind(user, dialogue.study):
+        return not is_unseen(user, dialogue)
+    return has_results(user, Q(dialogue=dialogue))
+
+
+@transaction.atomic
+def save_expert_cut(
+    user: User, dialogue: Dialogue, boundaries: Boundaries, source: str = "", *, opened_at: str | None = None
+) -> Cut:
+    """Store `user`'s segmentation of a whole dialogue, adjudicated from `source` if one is named.
+
+    An independent cut is never changed once its author may have seen results: later saves go to a second
+    segmentation, which records everything that was visible, so that no score against those is reported.
+    `opened_at` is the `Work.version` that the marks began from. If it is given, newer work is not replaced.
+    """
+    if len(boundaries) != dialogue.length - 1:
+        raise Refusal(
+            f"{dialogue.name} has {dialogue.length} utterances, but the segments cover {len(boundaries) + 1}."
+        )
+    study = dialogue.study
+    study.lock()
+    if source:
+        _check_source(user, dialogue, source)
+        record_exposure(user, study, dialogue)
+    flags, work = to_text(boundaries), work_on(user, dialogue)
+    if work.latest and work.latest.boundaries == flags and source in ("", work.latest.derived_from):
+        return work.latest
+    if opened_at not in (None, work.version):
+        raise NewerWork
+
+    started = source or (work.latest.derived_from if work.latest else "")
+    if work.first and keeps_first(user, dialogue):
+        first = work.first.segmentation.name
+        started = started or first
+        segmentation = _own(user, study, f"{first}-revised", revision=True)
+        saw = {*segmentation.details.get("saw", []), first, *_results_on(user, dialogue)}
+        segmentation.details |= {"revises": first, "saw": sorted(saw)}
+    else:
+        segmentation = _own(user, study, EXPERT, revision=False)
+        if work.first is None and not source:
+            blind = segmentation.details.get("blind", True) and is_unseen(user, dialogue)
+            segmentation.details["blind"] = blind
+    segmentation.save(update_fields=["details"])
+    cut, _ = Cut.objects.update_or_create(
+        segmentation=segmentation, dialogue=dialogue, defaults={"boundaries": flags, "derived_from": started}
+    )
+    study.touch()
+    return cut
+
+
+def next_unsegmented(user: User, dialogue: Dialogue) -> Dialogue | None:
+    """The next dialogue that `user` has not segmented, going round to the first."""
+    done = Cut.objects.filter(segmentation__author=user).values("dialogue")
+    left = dialogue.study.dialogues.exclude(pk__in=done).only("name", "study").order_by("pk")
+    return left.filter(pk__gt=dialogue.pk).first() or left.exclude(pk=dialogue.pk).first()
+
+
+def _results_on(user: User, dialogue: Dialogue) -> list[str]:
+    """The segmentations of this dialogue that are not the user's own work."""
+    others = dialogue.cuts.exclude(segmentation__author=user, segmentation__kind=Segmentation.Kind.EXPERT)
+    names = list(others.order_by("segmentation").values_list("segmentation__name", flat=True))
+    return [CROWD, *names] if dialogue.responses.counted().exists() else names
+
+
+def _check_source(user: User, dialogue: Dialogue, source: str) -> None:
+    if is_blind(user, dialogue):
+        raise PermissionDenied("Experts work blind: segment this dialogue yourself before you adjudicate it.")
+    allowed = starting_points(user, dialogue)
+    if source not in allowed:
+        choice = f"You can start from {', '.join(allowed)}." if allowed else "There is nothing to start from."
+        raise Refusal(f"You cannot adjudicate {dialogue.name} from {source!r}. {choice}")
+
+
+def _is_revision(segmentation: Segmentation) -> bool:
+    return "revises" in segmentation.details
+
+
+def _own(user: User, study: Study, name: str, *, revision: bool) -> Segmentation:
+    """The user's segmentation of that sort. A new one takes `name`, or else the user's, if it is free."""
+    for segmentation in study.segmentations.filter(author=user, kind=Segmentation.Kind.EXPERT):
+        if _is_revision(segmentation) == revision:
+            return segmentation
+    taken = {CROWD, *(each.casefold() for each in study.segmentations.values_list("name", flat=True))}
+    if name.casefold() in taken:
+        stem = name if revision else user.username[:80]
+        numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        name = next(each for each in numbered if each.casefold() not in taken)
+    return study.segmentations.create(name=name, kind=Segmentation.Kind.EXPERT, author=user)

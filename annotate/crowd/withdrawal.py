@@ -1,0 +1,27 @@
+"""A volunteer's withdrawal from a study."""
+
+from django.db import transaction
+
+from annotate.models import Study, Volunteer, Withdrawal
+from annotate.site.erased_files import empty_log
+from annotate.studies.passages import recount
+from annotate.studies.stamps import purge_derived
+
+PATIENCE_SECONDS = 1
+
+
+def withdraw(volunteer: Volunteer) -> None:
+    """Erase a volunteer with all that they did, and give their places to others."""
+    with transaction.atomic():
+        study = Study(pk=volunteer.study_id)
+        study.lock()
+        # The same lock as a submit's, so that a response is either erased here or refused there.
+        if not Volunteer.objects.select_for_update().filter(pk=volunteer.pk).first():
+            return
+        dialogues = set(volunteer.responses.values_list("dialogue", flat=True))
+        study.withdrawals.create(digest=Withdrawal.digest_of(volunteer.pseudonym))
+        volunteer.delete()
+        recount(study, dialogues)
+        purge_derived(study)
+    # If this cannot be done now, the worker does it as soon as it can.
+    empty_log(PATIENCE_SECONDS)

@@ -1,0 +1,152 @@
+"""What `segment` and `label` share: start runs, work on them, show their progress and report."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import CommandParser
+
+from annotate.management.base import TurnmarkCommand
+from annotate.models import Run, Study
+from segmentation.errors import Refusal
+
+if TYPE_CHECKING:
+    from annotate.runs.plans import Order
+    from annotate.runs.status import Status
+
+CAUSES_SHOWN = 20
+SECONDS_A_LINE = 10
+
+
+class RunCommand(TurnmarkCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        parser.add_argument(
+            "--set", action="append", default=[], metavar="KEY=VALUE", help="one of the method's settings"
+        )
+        parser.add_argument("--replace", action="store_true", help="redo a name that an earlier run holds")
+        parser.add_argument("--detach", action="store_true", help="leave the run to the site's workers")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Unwinding hands the jobs back, so that whoever carries on need not wait for their leases to expire.
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        super().run_from_argv(argv)
+
+    def settings(self, options: dict[str, Any]) -> dict[str, str]:
+        given: dict[str, str] = {}
+        for pair in options["set"]:
+            key, equals, value = map(str.strip, pair.partition("="))
+            if not equals:
+                raise Refusal(f"--set takes KEY=VALUE, not {pair!r}.")
+            if given.setdefault(key, value) != value:
+                raise Refusal(f"--set gives {key!r} two values.")
+        return given
+
+    def run_orders(self, study: Study, orders: Sequence["Order"], *, detach: bool) -> None:
+        from annotate.runs.control import Unconfirmed, start_runs
+
+        try:
+            runs = start_runs(study, orders, None, attended=not detach)
+        except Unconfirmed as notice:
+            # Typing the command is the consent. A question here would hang a script.
+            for transfer in notice.transfers:
+                self.note(str(transfer))
+            runs = start_runs(study, orders, None, confirmed=notice.destinations, attended=not detach)
+        if detach:
+            for run in runs:
+                self.stdout.write(f"{run.name}: {'queued' if run.active else run.state}")
+            return
+        try:
+            self._report(self._attend(runs))
+        except Run.DoesNotExist:
+            raise Refusal("The run was deleted or replaced while this command waited for it.") from None
+
+    def _attend(self, runs: list[Run]) -> list["Status"]:
+        from annotate.jobs.worker import Worker
+        from annotate.runs.control import cancel
+        from annotate.runs.status import status
+
+        ids = [run.pk for run in runs]
+        try:
+            # A broker of its own: the command needs neither Redis nor another worker, though they may help.
+            with Worker(runs=ids) as worker, self._progress() as show:
+                swept = 0.0
+                while Run.objects.filter(pk__in=ids, state=Run.State.ACTIVE).exists():
+                    if time.monotonic() - swept > 0.5:
+                        swept = time.monotonic()
+                        worker.sweep()
+                        show([status(run) for run in runs])
+                    time.sleep(0.05)
+        except KeyboardInterrupt:
+            for run in runs:
+                cancel(run)
+            self.note("Cancelled. What is done is kept, and the same command carries on from there.")
+            raise
+        return [status(run) for run in runs]
+
+    @contextmanager
+    def _progress(self) -> Iterator[Callable[[list["Status"]], None]]:
+        """Bars on a terminal; elsewhere, a line now and then."""
+        if self.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TextColumn
+
+            name, note = (TextColumn(f"{{task.fields[{key}]}}", markup=False) for key in ("name", "note"))
+            with Progress(name, BarColumn(), note, console=Console(stderr=True), transient=True) as bars:
+
+                def draw(statuses: list["Status"]) -> None:
+                    while len(bars.task_ids) < len(statuses):
+                        bars.add_task("", total=1, name="", note="")
+                    for bar, each in zip(bars.task_ids, statuses, strict=True):
+                        bars.update(bar, completed=each.share, name=each.run.name, note=_describe(each))
+
+                yield draw
+            return
+        written = time.monotonic()
+
+        def write(statuses: list["Status"]) -> None:
+            nonlocal written
+            if time.monotonic() - written >= SECONDS_A_LINE:
+                written = time.monotonic()
+                for each in statuses:
+                    if each.run.active:
+                        self.note(f"{each.run.name}: {_describe(each)}")
+
+        yield write
+
+    def _report(self, statuses: list["Status"]) -> None:
+        from annotate.runs.outcomes import tokens_of
+        from annotate.runs.status import failures, readable_report
+
+        faults = []
+        for each in statuses:
+            run = each.run
+            if each.done:
+                paid = tokens_of(run)
+                tokens = f", {paid['input']:,} tokens in and {paid['output']:,} out" if paid else ""
+                self.stdout.write(f"{run.name}: {each.done:,} of {each.dialogues:,} dialogues{tokens}")
+            for key, value in readable_report(run):
+                self.note(f"  {key}: {value}")
+            for name, cause in failures(run)[:CAUSES_SHOWN]:
+                # A cause may quote a dialogue's name, which must not be able to steer the terminal.
+                self.note("".join(filter(str.isprintable, f"  {name!r} failed: {cause}")))
+            if run.state == Run.State.CANCELLED:
+                faults.append(f"{run.name} was cancelled.")
+            elif run.cause:
+                faults.append(f"{run.name} stopped. {run.cause}")
+            elif run.state == Run.State.FAILED:
+                faults.append(
+                    f"{run.name}: {each.failed:,} of {each.dialogues:,} dialogues failed. "
+                    "The same command tries only those again."
+                )
+        if faults:
+            raise Refusal(" ".join(faults))
+
+
+def _describe(status: "Status") -> str:
+    return ", ".join(
+        filter(None, [status.activity or status.run.state, f"{status.share:.0%}", status.time_left])
+    )

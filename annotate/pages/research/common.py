@@ -1,0 +1,72 @@
+"""What every page of a study starts and ends with."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, cast
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+
+from annotate.models import Study, User
+from annotate.pages.research.resending import View, once
+from annotate.people.access import Right, rights_in, study_for
+
+
+class Tab(NamedTuple):
+    name: str
+    path: str
+    right: Right
+
+
+TABS = [
+    Tab("overview", "", Right.READ),
+    Tab("dialogues", "dialogues/", Right.READ),
+    Tab("review", "review/", Right.RESULTS),
+    Tab("comparison", "comparison/", Right.RESULTS),
+    Tab("crowd", "crowd/", Right.RESULTS),
+    Tab("volunteers", "volunteers/", Right.RESULTS),
+    Tab("models", "models/", Right.RESULTS),
+    Tab("data", "data/", Right.MANAGE),
+    Tab("export", "export/", Right.RESULTS),
+    Tab("settings", "settings/", Right.MANAGE),
+]
+
+
+def researcher(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def study_view(right: Right, *methods: str) -> Callable[[View], View]:
+    """Turn the address's `slug` into the view's `study`, for a signed-in member who has `right`.
+
+    The view answers `methods`, or GET alone if none is given. A form that is sent twice reaches it once.
+    """
+
+    def decorate(view: View) -> View:
+        allowed = require_http_methods(list(methods or ["GET"]))(view)
+
+        @login_required
+        @once
+        @wraps(view)
+        def guarded(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            return allowed(request, study_for(researcher(request), slug, right), **kwargs)
+
+        return guarded
+
+    return decorate
+
+
+def study_page(
+    request: HttpRequest, study: Study, template: str, *, tab: str, status: int = 200, **context: Any
+) -> HttpResponse:
+    """Render a template that extends `research/study.html`. There, `may.manage` and the like are rights."""
+    rights = rights_in(researcher(request), study)
+    shell = {
+        "study": study,
+        "tab": tab,
+        "tabs": [each for each in TABS if each.right in rights],
+        "may": {right.name.lower(): True for right in rights},
+    }
+    return render(request, template, shell | context, status=status)

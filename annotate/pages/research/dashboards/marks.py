@@ -1,0 +1,71 @@
+"""One volunteer's marks in the transcript, beside everybody's votes, so that their work can be judged."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from annotate.crowd.exclusions import LONGEST_REASON
+from annotate.models import Response, Study
+from annotate.pages.research.common import study_page, study_view
+from annotate.people.access import Right
+from annotate.studies.snapshot import consistent, load_dialogue
+from segmentation.aggregators.base import ballots
+
+RESPONSES_A_PAGE = 4
+
+
+class MarkedLine(NamedTuple):
+    """An utterance, with what was made of the gap before it."""
+
+    number: int
+    speaker: str
+    text: str
+    marked: bool
+    votes: int
+    viewers: int
+
+
+@dataclass(frozen=True)
+class MarkedPassage:
+    response: Response
+    lines: list[MarkedLine]
+
+    @property
+    def marks(self) -> int:
+        return sum(line.marked for line in self.lines)
+
+
+@study_view(Right.RESULTS)
+def page(request: HttpRequest, study: Study, volunteer_id: int) -> HttpResponse:
+    with consistent():
+        person = get_object_or_404(study.volunteers, pk=volunteer_id)
+        responses = person.responses.select_related("dialogue__study").order_by("pk")
+        some = Paginator(responses, RESPONSES_A_PAGE).get_page(request.GET.get("page"))
+        passages = [_in_transcript(response) for response in some]
+        set_aside = responses.filter(set_aside=True).count()
+    return study_page(
+        request,
+        study,
+        "research/dashboards/marks.html",
+        tab="volunteers",
+        person=person,
+        page=some,
+        passages=passages,
+        set_aside=set_aside,
+        longest_reason=LONGEST_REASON,
+    )
+
+
+def _in_transcript(response: Response) -> MarkedPassage:
+    record = load_dialogue(response.dialogue)
+    counts = ballots(record)
+    # Shifted by one, so that an utterance's index finds the gap before it.
+    votes, viewers = [0, *counts.votes.tolist()], [0, *counts.viewers.tolist()]
+    lines = [
+        MarkedLine(at + 1, record.speakers[at], record.texts[at], flag == "1", votes[at], viewers[at])
+        for at, flag in enumerate(f"0{response.boundaries}", response.start)
+    ]
+    return MarkedPassage(response, lines)

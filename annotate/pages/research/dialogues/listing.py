@@ -1,0 +1,95 @@
+"""The list of a study's dialogues."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+
+from annotate.models import Cut, Segmentation, Study, User
+from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.people.access import Right, blind_dialogues
+from annotate.results.consensus import shortfall
+from annotate.studies.snapshot import consistent, stream_dialogues
+from segmentation.aggregators.base import ballots, counted
+
+PAGE = 40
+
+
+@dataclass(frozen=True)
+class Row:
+    pk: int
+    name: str
+    length: int
+    responses: int
+    uncounted: int
+    """Responses that are excluded or set aside."""
+    fewest_viewers: int | None
+    unfinished: bool
+    blind: bool
+    done: bool
+    segmentations: list[Segmentation]
+    number: int | None
+    """Of the first utterance that matches the search, from 1."""
+    excerpt: str
+
+
+@study_view(Right.READ)
+def dialogues(request: HttpRequest, study: Study) -> HttpResponse:
+    query = request.GET.get("q", "").strip()
+    with consistent():
+        matches = search(study, query)
+        page = Paginator(list(matches), PAGE).get_page(request.GET.get("page"))
+        rows = _rows(researcher(request), study, {pk: matches[pk] for pk in page})
+    context: dict[str, Any] = {"query": query, "page": page, "rows": rows, "shortfall": shortfall(study)}
+    return study_page(request, study, "research/dialogues/list.html", tab="dialogues", **context)
+
+
+def search(study: Study, query: str) -> dict[int, int | None]:
+    """Each dialogue whose name or text holds `query`, with the first utterance that does.
+
+    Matched here, since SQLite folds the case of ASCII only and keeps JSON's other letters escaped.
+    """
+    rows = study.dialogues.order_by("pk")
+    if not query:
+        return dict.fromkeys(rows.values_list("pk", flat=True))
+    wanted = query.casefold()
+    matches: dict[int, int | None] = {}
+    for pk, name, texts in rows.values_list("pk", "name", "texts").iterator(chunk_size=100):
+        if wanted in name.casefold():
+            matches[pk] = None
+        elif wanted in "\0".join(texts).casefold():
+            found = next((at for at, text in enumerate(texts) if wanted in text.casefold()), None)
+            if found is not None:
+                matches[pk] = found
+    return matches
+
+
+def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]:
+    ids = list(matches)
+    blind = set(blind_dialogues(user, study).filter(pk__in=ids).values_list("pk", flat=True))
+    done = set(
+        Cut.objects.filter(dialogue__in=ids, segmentation__author=user).values_list("dialogue", flat=True)
+    )
+    named = list(study.segmentations.only("name", "kind", "study").order_by("pk"))
+    quoting = any(index is not None for index in matches.values())
+    loaded = stream_dialogues(study, study.dialogues.filter(pk__in=ids), text=quoting)
+    return [
+        Row(
+            pk=pk,
+            name=record.id,
+            length=len(record),
+            responses=len(counted(record)),
+            uncounted=len(record.responses) - len(counted(record)),
+            fewest_viewers=min(ballots(record).viewers.tolist(), default=None),
+            unfinished=record.unfinished,
+            blind=pk in blind,
+            done=pk in done,
+            segmentations=[]
+            if pk in blind
+            else [each for each in named if each.name in record.segmentations],
+            number=None if index is None else index + 1,
+            excerpt="" if index is None else record.texts[index],
+        )
+        for (pk, index), record in zip(matches.items(), loaded, strict=True)
+    ]

@@ -1,0 +1,97 @@
+"""An expert's page: one whole dialogue in the volunteers' editor."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotate.coding.experts import (
+    NewerWork,
+    keeps_first,
+    next_unsegmented,
+    save_expert_cut,
+    starting_marks,
+    work_on,
+)
+from annotate.models import Dialogue, Study, User
+from annotate.pages.editor import read_boundaries, render_lines
+from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.people.access import Right, is_blind, is_unseen
+from metrics.boundaries import from_text, to_text
+
+
+@study_view(Right.SEGMENT, "GET", "POST")
+def segment_dialogue(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    """The form posts to its own address, so the starting point that filled it is the one recorded."""
+    dialogue = get_object_or_404(study.dialogues, pk=pk)
+    if request.method == "POST":
+        return _save(request, dialogue)
+    user = researcher(request)
+    # Read before the marks: if a save comes in between, this page counts as stale and not as current.
+    version = work_on(user, dialogue).version
+    marks = starting_marks(user, dialogue, _source(request, dialogue), request.GET.get("aggregator", ""))
+    return _editor(request, dialogue, to_text(marks), version)
+
+
+def _save(request: HttpRequest, dialogue: Dialogue) -> HttpResponse:
+    user, slug = researcher(request), dialogue.study.slug
+    marks, version = read_boundaries(request.POST, 0, dialogue.length), request.POST.get("version")
+    if marks and "1" not in marks and "whole" not in request.POST:
+        return _editor(request, dialogue, marks, version or "", unmarked=True)
+    source = _source(request, dialogue)
+    try:
+        cut = save_expert_cut(user, dialogue, from_text(marks), source, opened_at=version or None)
+    except NewerWork:
+        return _editor(request, dialogue, marks, work_on(user, dialogue).version, status=409, stale=True)
+    messages.success(
+        request,
+        f"Your segmentation of {dialogue.name} is saved as {cut.segmentation.name}.",
+        # research/base.html has the browser drop these drafts when it shows the message.
+        extra_tags=_drafts_of(user, dialogue),
+    )
+    if "onward" in request.POST and (following := next_unsegmented(user, dialogue)):
+        return redirect("segment-dialogue", slug, following.pk)
+    # Seeing the votes makes a blind segmentation final, so that is a step of its own.
+    return redirect("segment-dialogue" if is_unseen(user, dialogue) else "dialogue", slug, dialogue.pk)
+
+
+def _editor(
+    request: HttpRequest, dialogue: Dialogue, marks: str, version: str, **context: Any
+) -> HttpResponse:
+    """`version` is that of the saved work which the form may replace."""
+    user, source = researcher(request), _source(request, dialogue)
+    # A draft belongs to one starting point and one version of the saved work. A form that comes back
+    # unsaved keeps its draft.
+    draft_of = request.POST.get("draft_of", version)
+    return study_page(
+        request,
+        dialogue.study,
+        "research/dialogues/segment.html",
+        tab="dialogues",
+        dialogue=dialogue,
+        lines=render_lines(dialogue.speakers, dialogue.texts, 0, dialogue.length, marks=marks, names=True),
+        draft=f"{_drafts_of(user, dialogue)}{draft_of}-{request.GET.get('from', '')}",
+        draft_of=draft_of,
+        version=version,
+        unsaved_whole=request.method == "POST" and "1" not in marks,
+        source=source,
+        source_id=dialogue.study.segmentations.filter(name=source).values_list("pk", flat=True).first(),
+        blind=is_blind(user, dialogue),
+        unseen=is_unseen(user, dialogue),
+        work=work_on(user, dialogue),
+        keeps_first=keeps_first(user, dialogue),
+        more=next_unsegmented(user, dialogue),
+        **context,
+    )
+
+
+def _source(request: HttpRequest, dialogue: Dialogue) -> str:
+    """The starting point's name. A posted form gives its id, since an owner may have renamed it meanwhile."""
+    names = {str(pk): name for pk, name in dialogue.study.segmentations.values_list("pk", "name")}
+    return names.get(request.POST.get("source_id", ""), request.GET.get("from", ""))
+
+
+def _drafts_of(user: User, dialogue: Dialogue) -> str:
+    """How the names of all this person's drafts of the dialogue begin."""
+    return f"expert-{user.pk}-{dialogue.study.seed}-{dialogue.pk}-"

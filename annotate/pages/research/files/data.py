@@ -1,0 +1,141 @@
+"""The data tab: adding files, seeing what the study holds, and merging labels."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from django.contrib import messages
+from django.db.models import Count, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotate.models import Study
+from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.files import corrections
+from annotate.people.access import Right
+from annotate.studies.labels import MERGED, count_labels, merge_labels
+from annotate.studies.references import reference_of
+from annotate.transfer.importing import import_files, preview_files, uploads
+from segmentation.errors import Refusal
+from segmentation.formats import limits
+from segmentation.formats.readers import SUFFIXES
+from segmentation.records import UNLABELLED
+
+MOST_LABELS_SHOWN = 300
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def data(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            return redirect("upload", study.slug, uploads.stage(study, request.FILES.getlist("files")).name)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    uploads.discard_stale()
+    return study_page(
+        request,
+        study,
+        "research/files/data.html",
+        tab="data",
+        status=400 if request.method == "POST" else 200,
+        accept=",".join(SUFFIXES),
+        limits=limits,
+        reference=reference_of(study),
+        totals=study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length")),
+        responses=study.responses.count(),
+        segmentations=study.segmentations.annotate(covered=Count("cuts"))
+        .select_related("author")
+        .order_by("pk"),
+        label_sets=study.label_sets.annotate(covered=Count("labellings")).order_by("pk"),
+    )
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def upload(request: HttpRequest, study: Study, token: str) -> HttpResponse:
+    """The preview. Its choices are in the address, so what is confirmed is what was shown."""
+    try:
+        return _preview_or_add(request, study, uploads.find(study, token))
+    except uploads.Gone as gone:
+        as_asked = uploads.Outcome.DISCARDED if "discard" in request.POST else uploads.Outcome.ADDED
+        messages.add_message(
+            request, messages.SUCCESS if gone.outcome == as_asked else messages.WARNING, str(gone)
+        )
+        return redirect("data", study.slug)
+
+
+def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpResponse:
+    if "discard" in request.POST:
+        uploads.discard(folder)
+        return redirect("data", study.slug)
+    choices = corrections.read_choices(request.GET)
+    refusal = None
+    if request.method == "POST":
+        try:
+            with uploads.importing(folder):
+                if request.POST.get("codebook") not in (None, _codebook_digest(study)):
+                    raise Refusal("The study's codebook has changed. Check what these files do to it now.")
+                messages.success(request, import_files(study, [folder], choices, root=folder).summary)
+            return redirect("data", study.slug)
+        except Refusal as error:
+            refusal = error
+
+    preview = preview_files(study, [folder], choices, root=folder)
+    uploads.check_waiting(folder)
+    change = preview.report and preview.report.codebook
+    return study_page(
+        request,
+        study,
+        "research/files/upload.html",
+        tab="data",
+        status=400 if refusal else 200,
+        refusal=preview.refusal or refusal,
+        advice=corrections.advice(preview.refusal),
+        codebook_digest=preview.reading.codebook and _codebook_digest(study),
+        report=preview.report,
+        offers_removal=choices.replace_codebook or bool(change and not change.removes and change.absent),
+        samples=list(corrections.samples(preview.reading)),
+        **corrections.form_context(preview.reading, preview.refusal),
+    )
+
+
+def _codebook_digest(study: Study) -> str:
+    return hashlib.sha256(json.dumps(study.codebook).encode()).hexdigest()
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def labels(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    label_set = get_object_or_404(study.label_sets, pk=pk)
+    if request.method == "POST":
+        try:
+            changed = merge_labels(study, label_set.name, _targets(request))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            messages.success(request, f"Changed the label of {changed:,} utterance{'s' * (changed != 1)}.")
+            return redirect("labels", study.slug, pk)
+    counts = count_labels(label_set)
+    unlabelled, unrated = counts.pop(UNLABELLED, 0), counts.pop(None, 0)
+    return study_page(
+        request,
+        study,
+        "research/files/labels.html",
+        tab="data",
+        status=400 if request.method == "POST" else 200,
+        label_set=label_set,
+        counts=sorted(counts.most_common(MOST_LABELS_SHOWN), key=lambda entry: str(entry[0]).casefold()),
+        hidden=max(0, len(counts) - MOST_LABELS_SHOWN),
+        unlabelled=unlabelled,
+        unrated=unrated,
+        codebook=list(dict(study.codebook)),
+        merged=sorted((label_set.details.get(MERGED) or {}).items()),
+    )
+
+
+def _targets(request: HttpRequest) -> dict[str, str]:
+    into = UNLABELLED if "unlabel" in request.POST else request.POST.get("into", "").strip()
+    ticked = request.POST.getlist("label")
+    if not ticked:
+        raise Refusal("Tick the labels to change.")
+    if not into and "unlabel" not in request.POST:
+        raise Refusal("Say which label they become.")
+    return dict.fromkeys(ticked, into)

@@ -1,0 +1,191 @@
+"""Makes researchers' forms safe to send twice, as a double click or a retry on a bad connection does.
+
+A form is known by its address, its contents and its CSRF token, which differs on every rendered page. The
+first copy to arrive stores a receipt and runs the view. A later copy waits for that, and gets the same
+redirect and messages. Only a success is remembered, so a form that was refused can be sent again. A view
+shows success in the usual way: it redirects, and adds no error message.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from functools import partial, wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.messages.storage.base import BaseStorage
+from django.db import DatabaseError
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+
+from annotate.models import Receipt, User
+from annotate.site.throttle import Limit, client
+
+View = Callable[..., HttpResponseBase]
+Note = tuple[int, str, str]
+"""A message's level, text and extra tags."""
+
+RECEIPT_LIFE = timedelta(days=1)
+DOUBLE_CLICK = timedelta(seconds=60)
+"""A copy that comes later than this may be meant as a new request, so it is told that nothing was done."""
+PATIENCE_SECONDS = 10
+ABANDONED = timedelta(minutes=10)
+"""A first copy that has not been answered in this time was cut off, as by a restart of the server."""
+STRANGERS = Limit(burst=30, hourly=120)
+"""Receipts for one network's forms that sign someone in. Anybody can send those, and each is a write."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    location: str
+    notes: list[Note]
+    user: int | None
+    """Who was signed in afterwards."""
+
+
+class SentForm:
+    def __init__(self, request: HttpRequest) -> None:
+        token = request.POST["csrfmiddlewaretoken"]
+        self.identity = json.dumps([request.get_full_path(), sorted(request.POST.lists())])
+        self.page = salted_hmac("receipt page", token, algorithm="sha256").hexdigest()
+        self.digest = salted_hmac("receipt form", self.identity, algorithm="sha256").hexdigest()
+        self.receipts = Receipt.objects.filter(form=self.digest)
+
+    def claim(self) -> tuple[Receipt, bool]:
+        """The form's receipt, and whether this copy made it. The unique column decides a race."""
+        return Receipt.objects.get_or_create(form=self.digest, defaults={"page": self.page})
+
+    def remember(self, answer: Answer) -> None:
+        self.receipts.update(answer=self._cipher(json.dumps(asdict(answer)).encode()))
+        # After Pause and then Reopen with one token, a second Pause is a new request and not a copy.
+        superseded = Q(page=self.page, answer__isnull=False) & ~Q(form=self.digest)
+        Receipt.objects.filter(superseded | Q(created_at__lt=timezone.now() - RECEIPT_LIFE)).delete()
+
+    def read(self, encrypted: bytes | memoryview) -> Answer:
+        return Answer(**json.loads(self._cipher(bytes(encrypted))))
+
+    def _cipher(self, data: bytes) -> bytes:
+        """Encrypts or decrypts. Messages name people and studies, which must not outlast their deletion.
+
+        The key comes from the form, which is not stored, and serves for this one answer.
+        """
+        key = salted_hmac("receipt key", self.identity, algorithm="sha256").digest()
+        return bytes(a ^ b for a, b in zip(data, hashlib.shake_256(key).digest(len(data)), strict=True))
+
+
+def once(view: View) -> View:
+    """Act on each posted form only once. Put it inside `login_required`."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        act = partial(view, request, **kwargs)
+        return _act_once(request, act, signs_in=False) if _can_be_known_again(request) else act()
+
+    return guarded
+
+
+def once_signing_in(view: View) -> View:
+    """`once` for a form that signs someone in or renews their session. Put it outside `login_required`.
+
+    Signing in replaces the session and CSRF cookies. A browser that never got the new ones is signed in by
+    the second copy. One that did get them fails the CSRF check with that copy, and only needs the redirect.
+    """
+
+    @csrf_protect
+    def checked(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        act = partial(view, request, **kwargs)
+        if _can_be_known_again(request) and not STRANGERS.take(client(request)):
+            return _act_once(request, act, signs_in=True)
+        return act()
+
+    @csrf_exempt
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if _can_be_known_again(request):
+            form = SentForm(request)
+            receipt = form.receipts.first()
+            if receipt and receipt.answer and request.user.pk:
+                answer = form.read(receipt.answer)
+                if answer.user == request.user.pk:
+                    return _repeat(request, receipt, answer)
+        return checked(request, **kwargs)
+
+    return guarded
+
+
+def _can_be_known_again(request: HttpRequest) -> bool:
+    """Uploads are left out: they are only held for a preview, whose own form does the importing."""
+    return request.method == "POST" and "csrfmiddlewaretoken" in request.POST and not request.FILES
+
+
+def _act_once(request: HttpRequest, act: Callable[[], HttpResponseBase], signs_in: bool) -> HttpResponseBase:
+    form = SentForm(request)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        receipt, is_first = form.claim()
+        if is_first:
+            return _act(request, form, act)
+        if receipt.answer:
+            answer = form.read(receipt.answer)
+            if signs_in and _is_recent(receipt):
+                _sign_in(request, answer)
+            return _repeat(request, receipt, answer)
+        if timezone.now() - receipt.created_at > ABANDONED:
+            receipt.delete()
+        time.sleep(0.1)
+    return render(request, "research/workbench/still_working.html", status=202)
+
+
+def _act(request: HttpRequest, form: SentForm, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+    answer = None
+    try:
+        earlier = _notes(request)
+        response = act()
+        if isinstance(response, HttpResponseRedirect):
+            notes = [note for note in _notes(request) if note not in earlier]
+            if all(level < messages.ERROR for level, _, _ in notes):
+                answer = Answer(response.url, notes, request.user.pk)
+        return response
+    finally:
+        # The view's work stands, so a failure here must not tell the user that nothing was saved.
+        with suppress(DatabaseError):
+            if answer:
+                form.remember(answer)
+            else:
+                form.receipts.delete()
+
+
+def _repeat(request: HttpRequest, receipt: Receipt, answer: Answer) -> HttpResponseBase:
+    waiting = _notes(request)
+    if not _is_recent(receipt):
+        messages.info(request, "You had already sent that form, so nothing was done a second time.")
+    for level, text, tags in answer.notes:
+        if (level, text, tags) not in waiting:
+            messages.add_message(request, level, text, tags)
+    return HttpResponseRedirect(answer.location)
+
+
+def _sign_in(request: HttpRequest, answer: Answer) -> None:
+    if user := User.objects.filter(pk=answer.user or 0, is_active=True).first():
+        login(request, user)
+
+
+def _is_recent(receipt: Receipt) -> bool:
+    return timezone.now() - receipt.created_at < DOUBLE_CLICK
+
+
+def _notes(request: HttpRequest) -> list[Note]:
+    """The messages that wait to be shown, which go on waiting."""
+    storage = cast(BaseStorage, messages.get_messages(request))
+    notes = [(each.level, str(each.message), each.extra_tags or "") for each in storage]
+    storage.used = False
+    return notes

@@ -1,0 +1,101 @@
+"""A run's form, generated from the parameters that its method declares."""
+
+from typing import Any
+
+from django import forms
+
+from annotate.models import Study, User
+from annotate.people.access import Right, rights_in, visible_studies
+from segmentation.llm.providers import find_provider, provider_names
+from segmentation.records import CROWD
+from segmentation.segmenters.base import Parameters
+
+PREFIX = "set-"
+"""Keeps a method's parameters apart from the form's own fields."""
+UP_FRONT = {"provider", "model", "unit", "train", "like", "labels", "labels_study", "mean_length", "pick_num"}
+
+
+class RunForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="What the result is called in comparisons and exports.")
+    replace = forms.BooleanField(
+        required=False,
+        label="Replace an earlier run of this name",
+        help_text="Its results stay until this run has its first. People's work is never replaced.",
+    )
+
+    def __init__(
+        self, declared: type[Parameters], study: Study, user: User, *args: Any, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        schema = declared.model_json_schema()
+        for key, described in schema["properties"].items():
+            required = key in schema.get("required", ())
+            self.fields[PREFIX + key] = _field(key, described, _choices(key, study, user), required=required)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {
+            key.removeprefix(PREFIX): value
+            for key, value in self.cleaned_data.items()
+            if key.startswith(PREFIX)
+        }
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [each for each in self if each.name == "name" or each.name.removeprefix(PREFIX) in UP_FRONT]
+
+    def further_fields(self) -> list[forms.BoundField]:
+        shown = {"replace", *(each.name for each in self.main_fields())}
+        return [each for each in self if each.name not in shown]
+
+
+def _choices(key: str, study: Study, user: User) -> list[tuple[str, str]] | None:
+    """The things that a parameter may name, where the site knows them."""
+    if key == "provider":
+        return [(name, f"{name} ({find_provider(name).destination})") for name in provider_names()]
+    if key in ("train", "like"):
+        names = [*study.segmentations.order_by("pk").values_list("name", flat=True), CROWD]
+        return [(name, name) for name in names]
+    if key == "labels_study":
+        others = visible_studies(user).exclude(pk=study.pk).filter(label_sets__isnull=False).distinct()
+        return [
+            (other.slug, f"{other.title} ({', '.join(each.name for each in other.label_sets.all())})")
+            for other in others.order_by("slug").prefetch_related("label_sets")
+            if Right.RESULTS in rights_in(user, other)
+        ]
+    return None
+
+
+def _field(
+    key: str, described: dict[str, Any], choices: list[tuple[str, str]] | None, *, required: bool
+) -> forms.Field:
+    """Only the widget comes from the schema: the method's own declaration validates the value."""
+    kind = described | next((each for each in described.get("anyOf", ()) if each.get("type") != "null"), {})
+    default = described.get("default")
+    common: dict[str, Any] = {
+        "label": key.replace("_", " ").capitalize(),
+        "help_text": described.get("description", "").replace("`", ""),
+        "initial": default,
+        "required": required,
+    }
+    if "enum" in kind:
+        choices = [(value, value) for value in kind["enum"]]
+    if choices is not None:
+        unset = [] if required or default is not None or key == "provider" else [("", "(not set)")]
+        if key == "labels_study":
+            unset = [("", "This study")]
+        return forms.ChoiceField(choices=unset + choices, **common)
+    if kind.get("type") == "boolean" and default is None:
+        # A tick box could not leave the choice to the method.
+        options = [("", "(not set)"), ("true", "yes"), ("false", "no")]
+        return forms.NullBooleanField(widget=forms.Select(choices=options), **common)
+    if kind.get("type") == "boolean":
+        common["required"] = False
+        return forms.BooleanField(**common)
+    limits: dict[str, Any] = {"min_value": kind.get("minimum"), "max_value": kind.get("maximum")}
+    if kind.get("type") == "integer":
+        return forms.IntegerField(**limits, **common)
+    if kind.get("type") == "number":
+        return forms.FloatField(**limits, **common)
+    if key == "labels":
+        common["widget"] = forms.TextInput({"list": "label-sets"})
+    return forms.CharField(**common)

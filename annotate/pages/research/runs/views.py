@@ -1,0 +1,182 @@
+"""The models tab: runs with their progress, and the forms that start them."""
+
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotate.models import Run, Study
+from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.pages.research.runs.forms import RunForm
+from annotate.people.access import Right
+from annotate.runs import control, presets
+from annotate.runs.methods import LABEL, METHODS, rebuild
+from annotate.runs.outcomes import tokens_of
+from annotate.runs.plans import Order
+from annotate.runs.status import failures, is_outdated, readable_report, status
+from annotate.studies.snapshot import consistent
+from segmentation.errors import Refusal
+from segmentation.llm.providers import provider_names
+from segmentation.segmenters.llm_base import ProviderParameters
+
+FAILURES_SHOWN = 200
+GONE = "That run has been deleted, or replaced by a newer one of the same name."
+
+
+@study_view(Right.RESULTS)
+def models(request: HttpRequest, study: Study) -> HttpResponse:
+    groups: dict[str, list[tuple[str, str]]] = {"On this machine": [], "With an LLM": [], "Baselines": []}
+    for name, method in METHODS.items():
+        asks = issubclass(method.parameters_class, ProviderParameters)
+        group = "Baselines" if name in presets.BASELINES else "With an LLM" if asks else "On this machine"
+        groups[group].append((name, method.summary.removeprefix("Baseline: ").replace("`", "")))
+    with consistent():
+        rows = [(status(run), is_outdated(run)) for run in study.runs.order_by("-pk")]
+    return study_page(
+        request,
+        study,
+        "research/runs/models.html",
+        tab="models",
+        rows=rows,
+        groups=groups,
+        paper=presets.SUMMARY,
+        providers=provider_names(),
+    )
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def new_run(request: HttpRequest, study: Study, method: str) -> HttpResponse:
+    if method != presets.PAPER and method not in METHODS:
+        raise Http404("There is no such method.")
+    whole_paper = method == presets.PAPER
+    declared = presets.PaperParameters if whole_paper else METHODS[method].parameters_class
+    form = RunForm(
+        declared,
+        study,
+        researcher(request),
+        request.POST or None,
+        initial={"name": _free_name(study, method)},
+    )
+    if whole_paper:
+        del form.fields["name"]
+        form.fields["replace"].label = "Replace earlier runs of the 2 × 2"
+    if form.is_valid():
+        replace = form.cleaned_data["replace"]
+        try:
+            if whole_paper:
+                return _start(request, study, presets.paper_orders(study, form.settings, replace=replace))
+            return _start(request, study, [Order(method, form.cleaned_data["name"], form.settings, replace)])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return study_page(
+        request,
+        study,
+        "research/runs/new.html",
+        tab="models",
+        status=400 if form.errors else 200,
+        form=form,
+        title="The paper's 2 × 2" if whole_paper else method,
+        summary=presets.SUMMARY if whole_paper else METHODS[method].summary.replace("`", ""),
+        asks=issubclass(declared, ProviderParameters),
+        providers=provider_names(),
+    )
+
+
+@study_view(Right.RESULTS)
+def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    with consistent():
+        run = _find(study, pk)
+        if run is None:
+            return _gone(request, study)
+        return study_page(
+            request,
+            study,
+            "research/runs/run.html",
+            tab="models",
+            run=run,
+            progress=status(run),
+            outdated=is_outdated(run),
+            installed=rebuild(run, study) is not None,
+            failures=failures(run)[:FAILURES_SHOWN],
+            settings=[(key, value) for key, value in sorted(run.parameters.items()) if value is not None],
+            tokens=tokens_of(run),
+            report=readable_report(run),
+        )
+
+
+@study_view(Right.RESULTS)
+def progress(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    with consistent():
+        run = study.runs.filter(pk=pk, state=Run.State.ACTIVE).first()
+        if run is None:
+            return HttpResponseClientRefresh()
+        return render(request, "research/runs/progress.html", {"study": study, "progress": status(run)})
+
+
+@study_view(Right.MANAGE, "POST")
+def cancel(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
+    control.cancel(run)
+    return redirect("run", study.slug, pk)
+
+
+@study_view(Right.MANAGE, "POST")
+def repeat(request: HttpRequest, study: Study, pk: int, failed_only: bool = False) -> HttpResponse:
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
+    try:
+        return _start(request, study, [control.repeat_order(run, failed_only=failed_only)])
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("run", study.slug, pk)
+
+
+@study_view(Right.MANAGE, "POST")
+def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    run = _find(study, pk)
+    if run is None:
+        return _gone(request, study)
+    control.delete_run(run)
+    messages.success(request, f"The run “{run.name}” was deleted.")
+    return redirect("models", study.slug)
+
+
+def _find(study: Study, pk: int) -> Run | None:
+    """`None` for a run that is gone, whose address may still be in a tab, a bookmark or a second click."""
+    run = study.runs.filter(pk=pk).first()
+    if run is None and Run.objects.filter(pk=pk).exists():
+        raise Http404("This study has no such run.")
+    return run
+
+
+def _gone(request: HttpRequest, study: Study) -> HttpResponse:
+    messages.info(request, GONE)
+    return redirect("models", study.slug)
+
+
+def _start(request: HttpRequest, study: Study, orders: Sequence[Order]) -> HttpResponse:
+    """Start the runs, or first show what would leave the machine, in a form that repeats this request."""
+    try:
+        started = control.start_runs(
+            study, orders, researcher(request), confirmed=request.POST.getlist("confirmed")
+        )
+    except control.Unconfirmed as notice:
+        repeated = [(k, v) for k, v in request.POST.items() if k not in ("confirmed", "csrfmiddlewaretoken")]
+        return study_page(
+            request, study, "research/runs/confirm.html", tab="models", notice=notice, repeated=repeated
+        )
+    if not any(run.active for run in started):
+        messages.info(request, "Everything was done already, with these settings.")
+    return redirect("run", study.slug, started[0].pk) if len(started) == 1 else redirect("models", study.slug)
+
+
+def _free_name(study: Study, method: str) -> str:
+    wanted, holders = ("ai", study.label_sets) if method == LABEL else (method, study.segmentations)
+    taken = set(holders.values_list("name", flat=True))
+    candidates = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
+    return next(name for name in candidates if name not in taken)

@@ -1,0 +1,102 @@
+"""The volunteers' link, its QR code, invitations and Prolific."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
+from django.utils.http import content_disposition_header
+
+from annotate.crowd import recruiting
+from annotate.models import Invitation, Study
+from annotate.pages.research.common import study_view
+from annotate.pages.research.workbench.forms import study_form
+from annotate.pages.research.workbench.settings import apply_settings, saved, settings_page
+from annotate.people.access import Right
+from annotate.site.about import public_url
+from segmentation.errors import Refusal
+
+USED_PER_PAGE = 20
+ProlificForm = study_form("completion_code", "completion_passages")
+
+
+def link_details(study: Study) -> dict[str, Any]:
+    return {"link": public_url(study.volunteer_path), "link_is_local": not settings.TURNMARK_URL}
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def page(request: HttpRequest, study: Study) -> HttpResponse:
+    if (form := apply_settings(request, study, ProlificForm)) is None:
+        return saved(request)
+    used = study.invitations.exclude(used_at=None).select_related("volunteer").order_by("-used_at", "-pk")
+    return settings_page(
+        request,
+        study,
+        "recruiting",
+        form=form,
+        unused=study.invitations.filter(used_at=None).count(),
+        used=Paginator(used, USED_PER_PAGE).get_page(request.GET.get("page")),
+        **link_details(study),
+    )
+
+
+@study_view(Right.MANAGE, "POST")
+def replace_link(request: HttpRequest, study: Study) -> HttpResponse:
+    recruiting.replace_link(study)
+    messages.success(request, "The study has a new link. The old one shows no more transcripts.")
+    return redirect("recruiting", study.slug)
+
+
+@study_view(Right.MANAGE)
+def qr_code(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
+    content_type = "image/svg+xml" if kind == "svg" else "image/png"
+    return HttpResponse(recruiting.qr_code(study, kind), content_type=content_type)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def invitations(request: HttpRequest, study: Study) -> HttpResponse:
+    """POST makes invitations; GET downloads the unused ones, a link a line."""
+    if request.method == "POST":
+        count = request.POST.get("count", "")[:9]
+        made = len(recruiting.add_invitations(study, int(count) if count.isdecimal() else 0))
+        messages.success(request, f"Made {made:,} invitation{pluralize(made)}. Download the links below.")
+        return redirect("recruiting", study.slug)
+    links = recruiting.invitation_links(study.invitations.filter(used_at=None).order_by("pk"))
+    disposition = content_disposition_header(True, f"{study.slug}-invitations.txt")
+    return HttpResponse(
+        "".join(f"{link}\n" for link in links), "text/plain", headers={"Content-Disposition": disposition}
+    )
+
+
+@study_view(Right.MANAGE, "POST")
+def revoke_invitations(request: HttpRequest, study: Study) -> HttpResponse:
+    recruiting.revoke_invitations(study)
+    messages.success(request, "The unused invitations no longer work.")
+    return redirect("recruiting", study.slug)
+
+
+@study_view(Right.MANAGE, "POST")
+def revoke_invitation(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    return _revoke(request, study, get_object_or_404(study.invitations, pk=pk))
+
+
+@study_view(Right.MANAGE, "POST")
+def revoke_pasted_invitation(request: HttpRequest, study: Study) -> HttpResponse:
+    try:
+        invitation = recruiting.find_invitation(study, request.POST.get("link", ""))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("recruiting", study.slug)
+    return _revoke(request, study, invitation)
+
+
+def _revoke(request: HttpRequest, study: Study, invitation: Invitation) -> HttpResponse:
+    recruiting.revoke_invitation(study, invitation.pk)
+    done = f"Invitation {invitation.pk} no longer admits anyone."
+    if invitation.volunteer:
+        done += f" To leave out what {invitation.volunteer} has submitted, exclude them under Volunteers."
+    messages.success(request, done)
+    return redirect("recruiting", study.slug)

@@ -1,0 +1,103 @@
+"""The settings pages that edit the study itself."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.forms import BaseForm, Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotate.models import Study
+from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.workbench.forms import (
+    CodebookForms,
+    WordingForm,
+    current,
+    results_form,
+    study_form,
+)
+from annotate.pages.research.workbench.stale_forms import CONFLICT, SHOWN, Baseline, save_edits
+from annotate.people.access import Right
+from annotate.studies.codebooks import set_codebook
+from annotate.studies.lifecycle import set_wording, update_study
+from segmentation.errors import Refusal
+
+SECTIONS = {
+    "settings": "About",
+    "wording": "Instructions and consent",
+    "codebook": "Codebook",
+    "task": "The task",
+    "privacy": "Privacy",
+    "names": "Names",
+    "result-settings": "Results",
+    "recruiting": "Recruiting",
+    "members": "Colleagues",
+    "delete": "Delete",
+}
+FORMS = {
+    "about": study_form("title", "description", "unit"),
+    "task": study_form(
+        *("responses_wanted", "stop_when_settled", "responses_minimum", "passage_length"),
+        *("satellites", "ask_labels", "practice"),
+    ),
+    "privacy": study_form("real_speakers", "invitations_only", "passage_cap", "blind_experts"),
+}
+
+
+def settings_page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+    template = f"research/workbench/{template}.html"
+    return study_page(request, study, template, tab="settings", sections=SECTIONS, **context)
+
+
+def saved(request: HttpRequest) -> HttpResponse:
+    messages.success(request, "Saved.")
+    return redirect(request.path)
+
+
+def apply_settings(request: HttpRequest, study: Study, form_class: type[Form]) -> BaseForm | None:
+    """Save the posted settings. The result is the form to show, or `None` once they are saved."""
+    return save_edits(request, study, form_class, read=lambda: current(study, form_class), write=update_study)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def edit(request: HttpRequest, study: Study, section: str) -> HttpResponse:
+    form = apply_settings(request, study, results_form(study) if section == "results" else FORMS[section])
+    return saved(request) if form is None else settings_page(request, study, "settings", form=form)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def wording(request: HttpRequest, study: Study) -> HttpResponse:
+    form = save_edits(
+        request, study, WordingForm, read=lambda: current(study.wording, WordingForm), write=set_wording
+    )
+    return saved(request) if form is None else settings_page(request, study, "wording", form=form)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def codebook(request: HttpRequest, study: Study) -> HttpResponse:
+    initial = [{"label": label, "definition": definition} for label, definition in study.codebook]
+    # A posted form gets no initial rows. Django would leave out an added row that equals the stored one.
+    entries = CodebookForms(request.POST) if request.method == "POST" else CodebookForms(initial=initial)
+    baseline = Baseline(request.POST.get(SHOWN, "")) if entries.is_bound else Baseline.of(_codebook(study))
+    conflict = False
+    if entries.is_valid():
+        rows = [(entry.get("label", ""), entry.get("definition", "")) for entry in entries.cleaned_data]
+        edits = baseline.edits({"codebook": [row for row in rows if any(row)]})
+        try:
+            with transaction.atomic():
+                study.lock()
+                conflict = bool(baseline.take_conflicts(edits, _codebook(study)))
+                if conflict:
+                    raise Refusal(CONFLICT)
+                if edits:
+                    set_codebook(study, rows)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            return saved(request)
+    return settings_page(request, study, "codebook", entries=entries, baseline=baseline, conflict=conflict)
+
+
+def _codebook(study: Study) -> dict[str, Any]:
+    return {"codebook": study.codebook}

@@ -1,0 +1,110 @@
+"""A study's creation, overview, publication and deletion."""
+
+from secrets import token_hex
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_http_methods
+
+from annotate.crowd.overview import summarise
+from annotate.models import Study
+from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.pages.research.resending import once
+from annotate.pages.research.workbench.forms import current, refusals_in, study_form
+from annotate.pages.research.workbench.recruiting import link_details
+from annotate.pages.research.workbench.settings import settings_page
+from annotate.pages.research.workbench.stale_forms import save_edits
+from annotate.pages.volunteer.preview import preview_path
+from annotate.people.access import Right, unseen_dialogues
+from annotate.studies import lifecycle, passages
+from annotate.studies.names import unmasked_names
+from annotate.transfer.erasure import delete_study, what_goes
+
+NewStudyForm = study_form("title", "slug", "unit")
+PublishForm = study_form("responses_wanted")
+
+
+@login_required
+@once
+@require_http_methods(["GET", "POST"])
+def create(request: HttpRequest) -> HttpResponse:
+    form = NewStudyForm(request.POST or None)
+    if form.is_valid():
+        fields = form.cleaned_data
+        slug = fields.pop("slug") or slugify(fields["title"])[:60] or f"study-{token_hex(3)}"
+        with refusals_in(form):
+            return redirect("data", lifecycle.create_study(slug, owner=researcher(request), **fields).slug)
+    return render(request, "research/workbench/new.html", {"form": form})
+
+
+@study_view(Right.READ)
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    template = "research/workbench/overview.html"
+    return study_page(
+        request,
+        study,
+        template,
+        tab="overview",
+        summary=summarise(study),
+        # Scores that loaded by themselves would make a blind expert's work final without their asking.
+        scores_on_request=unseen_dialogues(researcher(request), study).exists(),
+        **link_details(study),
+    )
+
+
+@study_view(Right.READ)
+def progress_panel(request: HttpRequest, study: Study) -> HttpResponse:
+    template = "research/workbench/progress.html"
+    return study_page(request, study, template, tab="overview", summary=summarise(study))
+
+
+@study_view(Right.MANAGE)
+def try_out(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(preview_path(study))
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def publish(request: HttpRequest, study: Study) -> HttpResponse:
+    form = save_edits(request, study, PublishForm, read=lambda: current(study, PublishForm), write=_publish)
+    if form is None:
+        messages.success(request, "The study is open. Send volunteers the link.")
+        return redirect("overview", study.slug)
+    hours = lifecycle.volunteer_hours(study, 1)
+    costs = [(count, count * hours) for count in sorted({3, 5, 10, 20, 40, study.responses_wanted})]
+    return study_page(
+        request,
+        study,
+        "research/workbench/publish.html",
+        tab="overview",
+        form=form,
+        costs=costs,
+        unmasked=unmasked_names(study),
+        seconds=passages.SECONDS_AN_UTTERANCE,
+        words=passages.WORDS_A_MINUTE,
+    )
+
+
+def _publish(study: Study, responses_wanted: int | None = None) -> None:
+    lifecycle.publish(study, responses_wanted)
+
+
+@study_view(Right.MANAGE, "POST")
+def suspend(request: HttpRequest, study: Study, state: str) -> HttpResponse:
+    lifecycle.suspend(study, Study.State(state))
+    messages.success(request, f"The study is {state}. Passages already in hand can still be submitted.")
+    return redirect("overview", study.slug)
+
+
+@study_view(Right.MANAGE, "GET", "POST")
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("confirm", "").strip() == study.slug:
+        erased = delete_study(study)
+        messages.success(request, " ".join([f"{study.title} was deleted.", *erased.remarks]))
+        return redirect("studies")
+    if request.method == "POST":
+        messages.error(request, f"Nothing was deleted: type {study.slug} to confirm.")
+        return redirect("delete", study.slug)
+    return settings_page(request, study, "delete", losses=what_goes(study))

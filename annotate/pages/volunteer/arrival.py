@@ -1,0 +1,203 @@
+"""Opening a link, consenting, and saying who is at the keyboard. Merely opening a link writes nothing."""
+
+import secrets
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from annotate.crowd import identity, rate_limits, study_cache
+from annotate.crowd.assignment import in_hand
+from annotate.crowd.identity import Visit, home
+from annotate.crowd.submitting import earned
+from annotate.models import Invitation, Study, Volunteer, Wording
+from annotate.models.studies import new_key
+from annotate.pages.volunteer.common import (
+    for_volunteer,
+    frame,
+    methods,
+    needs_token,
+    notice,
+    page,
+    see_other,
+    slow_down,
+    suspended,
+    unknown_link,
+    void_link,
+)
+from annotate.pages.volunteer.rewards import standing
+
+
+@needs_token
+@methods("GET", "POST")
+def arrive(request: HttpRequest, key: str) -> HttpResponse:
+    invitation = None
+    study = identity.studies().filter(key=key).first()
+    if not study and (invitation := Invitation.objects.select_related("study").filter(key=key).first()):
+        study = invitation.study
+    if not study:
+        return _void_link(request, key)
+    if study.state in (Study.State.DRAFT, Study.State.DELETING):
+        return unknown_link()
+    present = identity.recognise(request, study.pk)
+    if "not_me" in request.POST:
+        return identity.remember_invitations(identity.forget(_look_again(request), study.pk), present)
+
+    recruited_as = identity.recruitment_id(request)
+    visit = None
+    if present and not _is_someone_else(present, recruited_as, invitation):
+        visit = replace(present, entry=identity.entry_of(key))
+    if study.invitations_only and not invitation and not (visit and visit.admitted):
+        text = _("This study is by invitation only. Use the personal link that you were sent.")
+        return notice(_("You need an invitation"), text, status=403, **(frame(visit) if visit else {}))
+    if invitation and invitation.used_at and not visit:
+        invited = identity.invited_here(request, key)
+        if invited and not _is_someone_else(invited, recruited_as, invitation):
+            return _offer_to_resume(request, invited)
+        if request.method != "POST":
+            return _invitation_used()
+
+    unrecorded = (invitation and not invitation.used_at) or (
+        visit and recruited_as and not visit.volunteer.recruitment_id
+    )
+    if visit and not unrecorded:
+        return identity.remember(_welcome_back(request, visit), visit)
+    if study.state != Study.State.OPEN:
+        return _look_again(request) if request.method == "POST" else notice(*suspended(study))
+    if request.method == "POST" and _agreed(request, study):
+        return identity.remember_invitations(_join(request, study, visit, key, invitation), present)
+    progress = study_cache.progress(study)
+    if not visit and progress.finished == progress.passages:
+        return notice(
+            _("All done!"), _("This study has all the help that it needs. Thank you for coming by.")
+        )
+    context = {**introduction(study), "nonce": new_key(), "known": visit and frame(visit)["owner"]}
+    return _consent_page(request, "arrival", context)
+
+
+def introduction(study: Study) -> dict[str, Any]:
+    return {
+        "study": study,
+        "wording": study_cache.wording(study),
+        "demo": study.demo,
+        "practice": study.practice,
+        "minutes": study_cache.minutes_a_passage(study),
+        "step": 1,
+    }
+
+
+@needs_token
+@methods("GET", "POST")
+@for_volunteer
+def consent(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """Asked again when the consent text has changed."""
+    if not visit.admitted or visit.has_consented:
+        return see_other(f"{home(visit.study.pk)}work/")
+    if request.method == "POST" and _agreed(request, visit.study):
+        Volunteer.objects.filter(pk=visit.volunteer.pk).update(wording=_wording_shown(request, visit.study))
+        return see_other(f"{home(visit.study.pk)}work/")
+    return _consent_page(request, "consent", {**frame(visit), "wording": study_cache.wording(visit.study)})
+
+
+def _consent_page(request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
+    unticked = request.method == "POST"
+    return page(name, {**context, "unticked": unticked}, status=400 if unticked else 200, request=request)
+
+
+def _look_again(request: HttpRequest) -> HttpResponse:
+    """Answer a form with the link's own page, so that Reload and Back have nothing to send again."""
+    return see_other(request.get_full_path())
+
+
+def _void_link(request: HttpRequest, key: str) -> HttpResponse:
+    """Whoever came by a link that was since replaced or cancelled must still find the way to withdraw."""
+    if visit := identity.came_by(request, key):
+        if request.method == "POST":
+            return _look_again(request)
+        return notice(*void_link(), status=404, **frame(visit))
+    if invited := identity.invited_here(request, key):
+        return _offer_to_resume(request, invited)
+    return unknown_link()
+
+
+def _offer_to_resume(request: HttpRequest, invited: Visit) -> HttpResponse:
+    """For an invitation that was used in this browser, which has since forgotten its volunteer."""
+    present = identity.recognise(request, invited.study.pk)
+    if request.method == "POST":
+        return identity.remember_invitations(identity.remember(_look_again(request), invited), present)
+    replaced = present and present.volunteer != invited.volunteer
+    context = {"demo": invited.study.demo, "replaced": replaced, "by_invitation": True}
+    return page("resume", context, request=request)
+
+
+def _is_someone_else(visit: Visit, recruited_as: str, invitation: Invitation | None) -> bool:
+    """On a shared computer, a link made out to one person must not continue another's work."""
+    volunteer = visit.volunteer
+    if recruited_as and volunteer.recruitment_id not in ("", recruited_as):
+        return True
+    if invitation and invitation.volunteer_id != volunteer.pk:
+        return bool(invitation.used_at) or volunteer.invitations.exists()
+    return False
+
+
+def _welcome_back(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """Straight to the passage in hand. A new one takes a tap, or a link's preview would reserve it."""
+    holds = in_hand(visit.volunteer)
+    if holds and holds[0].live:
+        return see_other(f"{home(visit.study.pk)}passage/{holds[0].excerpt.passage_id}/")
+    onward = home(visit.study.pk) + ("work/" if visit.volunteer.reservations.exists() else "tutorial/")
+    if request.method == "POST":
+        return see_other(onward)
+    return page(
+        "welcome",
+        {
+            **frame(visit),
+            **standing(visit, earned(visit.volunteer.pk)),
+            "study": visit.study,
+            "onward": onward,
+        },
+        request=request,
+    )
+
+
+def _wording_shown(request: HttpRequest, study: Study) -> Wording | None:
+    version = request.POST.get("wording", "")
+    readable = version.isascii() and version.isdigit() and len(version) < 9
+    return study.wordings.filter(version=version).first() if readable else None
+
+
+def _agreed(request: HttpRequest, study: Study) -> bool:
+    """A text that changed after the page was drawn is put to them again before their first passage."""
+    shown = _wording_shown(request, study) or study_cache.wording(study)
+    return not shown.consent or "consent" in request.POST
+
+
+def _join(
+    request: HttpRequest, study: Study, visit: Visit | None, key: str, invitation: Invitation | None
+) -> HttpResponse:
+    if not invitation and (seconds := rate_limits.wait_to_join(request, study)):
+        return slow_down(seconds)
+    nonce = request.POST.get("nonce", "")
+    try:
+        volunteer = identity.join(
+            study,
+            visit.volunteer if visit else None,
+            nonce=nonce if len(nonce) >= 16 else secrets.token_hex(),
+            wording=_wording_shown(request, study),
+            recruited_as=identity.recruitment_id(request),
+            invitation=invitation,
+        )
+    except identity.InvitationUsed:
+        return _look_again(request)
+    joined = Visit(study, volunteer, identity.entry_of(key))
+    response = identity.remember(see_other(f"{home(study.pk)}tutorial/"), joined)
+    return identity.remember_invitations(response, joined if invitation else None)
+
+
+def _invitation_used() -> HttpResponse:
+    text = _(
+        "If that was you, open it in the browser where you first used it, "
+        "or use the private link from your badge shelf."
+    )
+    return notice(_("This invitation has been used"), text, status=403)

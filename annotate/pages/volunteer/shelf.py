@@ -1,0 +1,132 @@
+"""A volunteer's own pages: the thanks after a submit, the shelf, the private link and the ways out."""
+
+from django.conf import settings
+from django.core import signing
+from django.http import HttpRequest, HttpResponse
+
+from annotate.crowd import identity, withdrawal
+from annotate.crowd.badges import BADGES, LOCKED_IMAGE, next_teaser
+from annotate.crowd.identity import Visit, home
+from annotate.crowd.submitting import earned, earned_if_submitted
+from annotate.models import Volunteer
+from annotate.pages.volunteer.common import (
+    busy_page,
+    for_volunteer,
+    frame,
+    methods,
+    needs_token,
+    page,
+    see_other,
+    stranger,
+    unknown_link,
+)
+from annotate.pages.volunteer.confirmations import Receipt
+from annotate.pages.volunteer.rewards import praise, standing
+
+
+@methods("GET")
+@for_volunteer
+def thanks(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
+    volunteer = visit.volunteer
+    awards = earned_if_submitted(volunteer.pk, passage_id)
+    if awards is None:
+        return see_other(f"{home(visit.study.pk)}passage/{passage_id}/")
+    slug = next((slug for slug, source in awards.items() if source == passage_id), None)
+    context = {
+        **frame(visit),
+        **praise(slug, volunteer.passages_done, volunteer.pk),
+        **standing(visit, awards),
+    }
+    return busy_page("thanks", context)
+
+
+@methods("GET")
+@for_volunteer
+def shelf(request: HttpRequest, visit: Visit) -> HttpResponse:
+    volunteer = visit.volunteer
+    awards = earned(volunteer.pk)
+    context = {
+        "badges": [BADGES[slug] for slug in awards],
+        "total": len(BADGES),
+        "done": volunteer.passages_done,
+        "teaser": next_teaser(volunteer.passages_done, awards, volunteer.pk),
+        "locked_image": LOCKED_IMAGE,
+        "pseudonym": volunteer.pseudonym,
+        "private_link": _private_link(request, visit),
+    }
+    return page("shelf", {**frame(visit), **standing(visit, awards), **context})
+
+
+@needs_token
+@methods("GET", "POST")
+def resume(request: HttpRequest, study_id: int, credential: str) -> HttpResponse:
+    """The private link. It takes a button to use it, so that a preview of it signs nobody in."""
+    visit = identity.read_credential(study_id, credential)
+    if not visit:
+        return unknown_link()
+    present = identity.recognise(request, study_id)
+    if present and present.volunteer == visit.volunteer and present.admitted:
+        visit = present
+    if request.method == "POST":
+        response = identity.remember(see_other(f"{home(study_id)}shelf/"), visit)
+        return identity.remember_invitations(response, present)
+    replaced = present and present.volunteer != visit.volunteer
+    return page("resume", {"demo": visit.study.demo, "replaced": replaced}, request=request)
+
+
+@needs_token
+@methods("GET", "POST")
+@for_volunteer
+def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """For a shared computer: the browser forgets the volunteer, and the study keeps their work."""
+    study = visit.study
+    if request.method != "POST":
+        context = {
+            "private_link": _private_link(request, visit),
+            "invited": visit.volunteer.invitations.exists(),
+        }
+        return page("leave", {**frame(visit), **context}, request=request)
+    onward = study.volunteer_path if visit.came_by_current_link else Receipt.LEFT.address(study.pk)
+    response = identity.forget(see_other(onward), study.pk)
+    if "forget_invitation" in request.POST:
+        return identity.forget_invitations(response, visit)
+    return identity.remember_invitations(response, visit)
+
+
+@needs_token
+@methods("GET", "POST")
+def withdraw(request: HttpRequest, study_id: int) -> HttpResponse:
+    """Asking again, as a double click does, finds nobody left to erase and reports the same success."""
+    if request.method != "POST":
+        return _ask_to_withdraw(request, study_id=study_id)
+    remembered = identity.secret_in_cookie(request, study_id)
+    # The form names its volunteer, since by now the browser may have forgotten them or know someone else.
+    try:
+        secret = _withdrawal_signer(study_id).unsign(request.POST.get("volunteer", ""))
+    except signing.BadSignature:
+        secret = remembered
+    volunteer = Volunteer.objects.filter(study=study_id, secret=secret).first()
+    if not secret or (volunteer and secret != remembered):
+        return stranger()
+    if volunteer:
+        withdrawal.withdraw(volunteer)
+    response = see_other(Receipt.WITHDRAWN.address(study_id))
+    return identity.forget(response, study_id) if secret == remembered else response
+
+
+@for_volunteer
+def _ask_to_withdraw(request: HttpRequest, visit: Visit) -> HttpResponse:
+    context = {
+        "done": visit.volunteer.passages_done,
+        "signed_volunteer": _withdrawal_signer(visit.study.pk).sign(visit.volunteer.secret),
+    }
+    return page("withdraw", {**frame(visit), **context}, request=request)
+
+
+def _withdrawal_signer(study_id: int) -> signing.Signer:
+    return signing.Signer(salt=f"volunteer withdrawal {study_id}")
+
+
+def _private_link(request: HttpRequest, visit: Visit) -> str:
+    path = f"{home(visit.study.pk)}resume/{visit.credential}/"
+    return settings.TURNMARK_URL + path if settings.TURNMARK_URL else request.build_absolute_uri(path)

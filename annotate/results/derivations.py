@@ -1,0 +1,11 @@
+"""The costly results that pages get from a job: each names a function `f(study, options) -> JSON`."""
+
+DERIVATIONS = {
+    "comparison": "annotate.results.comparison.derive_comparison",
+    "crowd": "annotate.results.comparison.derive_crowd",
+    "weighted": "annotate.results.consensus.derive_weighted",
+    "settling": "annotate.crowd.settling.derive_settling",
+}
+
+WRITING = {"settling"}
+"""These write to the database. The others run inside one read-only snapshot."""

@@ -1,0 +1,163 @@
+"""The one store of a study's costly results, such as its comparison and its fitted consensus.
+
+Each is a `Derived` row with the stamp of the state that it was computed from, and nothing is kept
+anywhere else, so deleting a study's rows erases them all. A small study's results are computed in the
+request that needs them, and a large one's by a job.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.db import OperationalError, transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotate.jobs.leases import Lease, LeaseLost
+from annotate.models import Derived, Job, Study
+from annotate.models.studies import StudyDeleted
+from annotate.results.derivations import DERIVATIONS, WRITING
+from annotate.site.about import version
+from annotate.studies.stamps import lacks_only_later_votes, stamp
+from segmentation.errors import Refusal
+
+KEPT_A_STUDY = 40
+ERROR_STANDS = timedelta(minutes=1)
+COLLECT_WITHIN = timedelta(seconds=30)
+"""How long a result that someone waited for may still be fetched although newer responses have come."""
+OUTCOME = ("stamp", "responses", "seconds", "value", "error")
+
+
+@dataclass(frozen=True)
+class Latest:
+    value: Any
+    """What the derivation returned. `None` before its first result, and after an error."""
+    responses: int
+    """How many counted responses the value covers."""
+    current: bool
+    """Nothing has changed since."""
+    error: str = ""
+    stamp: str = field(default="", compare=False)
+    """Of the state that the value was computed from."""
+    awaited: bool = False
+    """It is not current, but it is as new as the `since` that was asked for."""
+
+
+def latest(study: Study, kind: str, options: Mapping[str, Any] | None = None, since: str = "") -> Latest:
+    """The current result if it is stored or quick to compute. Else the newest one, while a job refreshes it.
+
+    `since` is the study's stamp from when a client began to wait. Without it, the wait would never end
+    while responses keep arriving. It may write, so do not call it inside `consistent()`.
+    """
+    from annotate.results.costs import is_quick
+
+    row, now = _find(study, kind, options), stamp(study)
+    expired = row.error and row.computed_at and row.computed_at < timezone.now() - ERROR_STANDS
+    if row.stamp == now and not expired:
+        return _read(row, current=True)
+    if is_quick(study, kind, options or {}):
+        _keep(row, _compute(row))
+        return _read(row, current=True)
+    just_computed = row.computed_at and row.computed_at > timezone.now() - COLLECT_WITHIN
+    if just_computed and lacks_only_later_votes(row.stamp, asked=since, now=now):
+        return _read(row, current=False, awaited=True)
+    if not study.jobs.filter(derived__digest=row.digest).exists():
+        with transaction.atomic():
+            study.lock()
+            study.jobs.get_or_create(derived=_stored(row), task=Job.Task.DERIVE)
+    return _read(row, current=False)
+
+
+def current_value(study: Study, kind: str) -> Any:
+    """The result for exactly the state that the caller's `consistent()` block sees, whatever it costs."""
+    row = _find(study, kind, None)
+    if row.stamp != stamp(study) or row.error:
+        revision = _compute(row)
+        transaction.on_commit(lambda: _keep(row, revision))
+    if row.error:
+        raise Refusal(row.error)
+    return json.loads(row.value)
+
+
+def _find(study: Study, kind: str, options: Mapping[str, Any] | None) -> Derived:
+    """The stored row, or else a new one that is not saved."""
+    text = json.dumps(options or {}, sort_keys=True)
+    digest = hashlib.sha256(f"{version()} {DERIVATIONS[kind]} {text}".encode()).hexdigest()
+    found = study.derived.filter(digest=digest).first()
+    return found or Derived(study=study, kind=kind, digest=digest, options=text)
+
+
+def _read(row: Derived, *, current: bool, awaited: bool = False) -> Latest:
+    return Latest(json.loads(row.value or "null"), row.responses, current, row.error, row.stamp, awaited)
+
+
+def _compute(row: Derived) -> int:
+    """Fill in the row's outcome without saving it, and return the study's revision that it is of."""
+    from annotate.studies.snapshot import consistent
+
+    began = time.monotonic()
+    with nullcontext() if row.kind in WRITING else consistent():
+        row.stamp, revision = stamp(row.study), row.study.revision
+        row.responses = row.study.responses.counted().count()
+        try:
+            value = import_string(DERIVATIONS[row.kind])(row.study, json.loads(row.options))
+            row.value, row.error = json.dumps(value), ""
+        except Refusal as refusal:
+            row.value, row.error = "", str(refusal)
+    row.seconds = time.monotonic() - began
+    return revision
+
+
+def _keep(row: Derived, revision: int) -> None:
+    """Store what a request computed, unless the study has changed: it may name someone who has withdrawn.
+
+    The request has its answer either way, so a database that cannot be written to does not fail it.
+    """
+    unchanged = Study.objects.filter(pk=row.study_id, revision=revision).exclude(state=Study.State.DELETING)
+    with suppress(OperationalError), transaction.atomic():
+        # This takes the study's lock and checks its revision in one step.
+        if unchanged.update(revision=revision):
+            outcome = {name: getattr(row, name) for name in OUTCOME}
+            Derived.objects.filter(pk=_stored(row).pk).update(computed_at=timezone.now(), **outcome)
+
+
+def _stored(row: Derived) -> Derived:
+    """The row in the database, for which the oldest make room. Hold the study's lock."""
+    rows = row.study.derived
+    surplus = rows.filter(job=None).exclude(digest=row.digest).order_by("-computed_at")[KEPT_A_STUDY:]
+    rows.filter(pk__in=list(surplus.values_list("pk", flat=True))).delete()
+    defaults = {"kind": row.kind, "options": row.options}
+    return rows.get_or_create(digest=row.digest, defaults=defaults)[0]
+
+
+def keep_settling() -> None:
+    """Nobody has to open a page for passages to settle. On a large study, that gets a fifth of a worker."""
+    for study in Study.objects.filter(stop_when_settled=True, published_at__isnull=False):
+        last = study.derived.filter(kind="settling").values_list("computed_at", "seconds")
+        if not any(at and timezone.now() < at + timedelta(seconds=4 * took) for at, took in last):
+            with suppress(StudyDeleted):
+                latest(study, "settling")
+
+
+def derive(lease: Lease) -> None:
+    """A withdrawal deletes the row and its job, so a result computed before one is never stored."""
+    row = Derived.objects.filter(job=lease.job).first()
+    if row is None:
+        raise LeaseLost
+    _compute(row)
+    _store(lease, **{name: getattr(row, name) for name in OUTCOME})
+
+
+def give_up(lease: Lease, cause: str) -> None:
+    _store(lease, stamp=stamp(lease.job.study), responses=0, value="", error=cause)
+
+
+def _store(lease: Lease, **fields: object) -> None:
+    with lease.commit():
+        Derived.objects.filter(job=lease.job).update(computed_at=timezone.now(), **fields)
+        Job.objects.filter(pk=lease.job.pk).delete()

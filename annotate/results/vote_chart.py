@@ -1,0 +1,126 @@
+"""Everything that is known of one dialogue, as the vote-peak page and its figure show it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotate.models import Cut, Dialogue, LabelSet, Segmentation, Study
+from annotate.results.consensus import Shown, choose_aggregator, for_page, for_study, shortfall
+from annotate.studies.references import reference_of
+from annotate.studies.snapshot import consistent, load_dialogue
+from annotate.studies.stamps import stamp
+from metrics.boundaries import Boundaries, from_text
+from segmentation import records
+from segmentation.aggregators.base import ballots, counted
+from segmentation.aggregators.peak import mean_share
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    model: bool
+    note: str
+    boundaries: Boundaries
+    scores: list[float] | None
+    curve: str
+    """What the scores are."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    record: records.Dialogue
+    version: str
+    aggregator: str
+    shown: Shown
+    votes: NDArray[np.int64]
+    viewers: NDArray[np.int64]
+    tracks: list[Track]
+    """The study's reference, then people's, then models'."""
+    model_labelled: set[str]
+    reference: str
+    shortfall: str
+    """What to call the dialogue if it has too few responses to be scored, and otherwise empty."""
+
+    @property
+    def responses(self) -> int:
+        return len(counted(self.record))
+
+    @property
+    def why_no_votes(self) -> str:
+        """Empty if any response counts."""
+        if self.responses:
+            return ""
+        if not self.record.responses:
+            return "Nobody has marked this dialogue yet."
+        causes = {"excluded" if each.excluded else "set aside" for each in self.record.responses}
+        subject = "The only response" if len(self.record.responses) == 1 else "Every response"
+        return f"{subject} to this dialogue is {' or '.join(sorted(causes))}, so no vote counts."
+
+    @property
+    def even_viewers(self) -> int | None:
+        """How many saw each seen gap, if that is one number. Only then can bars stand for counts."""
+        numbers = set(self.viewers[self.viewers > 0].tolist())
+        return numbers.pop() if len(numbers) == 1 else None
+
+    @property
+    def threshold(self) -> tuple[str, float]:
+        """The level that the chart rules across: the share that the rule compares with."""
+        if self.aggregator == "majority":
+            return "half", 0.5
+        return "mean", mean_share(self.votes, self.viewers)
+
+    def ringed(self, name: str | None) -> Track | None:
+        """The track of that name or, if none was asked for, the study's reference or else a person's."""
+        if name is None:
+            return next((each for each in self.tracks if each.name == self.reference or not each.model), None)
+        return next((each for each in self.tracks if each.name == name), None)
+
+
+def current_version(study: Study, aggregator: str) -> str:
+    """The `version` of a sheet that is up to date. It reads one index, so that a page can ask often."""
+    return f"{choose_aggregator(study, aggregator)}.{stamp(study)}"
+
+
+def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = False) -> Sheet:
+    """With `current`, as for a download, a large study is fitted now instead of showing the latest fit."""
+    study, shown = dialogue.study, None
+    aggregator = choose_aggregator(study, aggregator)
+    with consistent():
+        version, reference = current_version(study, aggregator), reference_of(study)
+        record = load_dialogue(dialogue)
+        cuts = dialogue.cuts.select_related("segmentation").order_by("segmentation")
+        tracks = sorted(map(_track, cuts), key=lambda track: (track.name != reference, track.model))
+        by_models = set(study.label_sets.filter(kind=LabelSet.Kind.MODEL).values_list("name", flat=True))
+        if current:
+            shown = Shown(for_study(study, aggregator)(record), len(counted(record)), current=True)
+    shown = shown or for_page(study, record, aggregator)
+    if not shown.current:
+        # A newer fit is on its way, so the version must not pass for up to date until that has been shown.
+        version += f"/{shown.fit_stamp}"
+    counts = ballots(record)
+    return Sheet(
+        record=record,
+        version=version,
+        aggregator=aggregator,
+        shown=shown,
+        votes=counts.votes,
+        viewers=counts.viewers,
+        tracks=tracks,
+        model_labelled=by_models,
+        reference=reference,
+        shortfall=shortfall(study) if record.unfinished else "",
+    )
+
+
+def _track(cut: Cut) -> Track:
+    segmentation = cut.segmentation
+    if cut.derived_from:
+        note = f"from {cut.derived_from}"
+    elif "blind" in segmentation.details:
+        note = "blind" if segmentation.details["blind"] else "not blind"
+    else:
+        note = "" if segmentation.kind == Segmentation.Kind.EXPERT else segmentation.kind
+    model = segmentation.kind == Segmentation.Kind.MODEL
+    curve = "depth" if str(segmentation.details.get("method")).startswith("dialstart") else "score"
+    return Track(segmentation.name, model, note, from_text(cut.boundaries), cut.scores, curve)

@@ -1,0 +1,166 @@
+"""What a run reads: frozen when it starts, and fingerprinted so that a later change shows.
+
+The study's stamp says whether anything changed. A fingerprint says which dialogues of one run did, so that
+only those are done again. An input that has no effect is left out of it.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from django.db.models import Count, Sum, TextField
+from django.db.models.functions import Cast
+
+from annotate.models import Cut, Dialogue, Labelling, Study, User
+from annotate.people.access import Right, rights_in
+from annotate.results.consensus import for_study
+from annotate.runs.methods import Method
+from annotate.studies import names
+from annotate.studies.passages import unfinished
+from annotate.studies.snapshot import stream_dialogues
+from metrics.boundaries import to_text
+from segmentation import records
+from segmentation.aggregators import FITTED
+from segmentation.aggregators.base import ballots
+from segmentation.errors import Refusal
+from segmentation.segmenters.base import Inputs
+from segmentation.segmenters.llm_base import LlmMethod
+
+M = TypeVar("M", bound=LlmMethod[Any])
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    whole: str
+    dialogues: dict[int, str]
+
+
+def find_memory(study: Study, needs: Inputs, user: User | None) -> Study | None:
+    """The study whose labels the method reads. The terminal, which has no user, may read any."""
+    if not needs.labels:
+        return None
+    memory = (
+        Study.objects.exclude(state=Study.State.DELETING)
+        .filter(slug=needs.labels_study or study.slug)
+        .first()
+    )
+    if memory is None or (user and Right.RESULTS not in rights_in(user, memory)):
+        raise Refusal(f"There is no study named {needs.labels_study!r} whose labels you may read.")
+    label_sets = list(memory.label_sets.order_by("pk").values_list("name", flat=True))
+    if needs.labels not in label_sets:
+        known = ", ".join(label_sets) or "none"
+        raise Refusal(f"{memory.slug} has no label set named {needs.labels!r}. Its label sets: {known}.")
+    return memory
+
+
+def fingerprints(study: Study, method: Method, memory: Study | None) -> Fingerprints:
+    """Cheap enough for a page: it builds no consensus, and what it needs of transcripts is cached."""
+    needs = method.inputs()
+    given = _crowd_state(study) if needs.segmentation == records.CROWD else _cuts(study, needs.segmentation)
+    revisions = study.dialogues.order_by("pk").values_list("pk", "revision")
+    masking = _masking(study, method) if isinstance(method, LlmMethod) else {}
+    dialogues = {pk: _digest([revision, given.get(pk), *masking.get(pk, [])]) for pk, revision in revisions}
+    labellings = Labelling.objects.filter(label_set__study=memory, label_set__name=needs.labels)
+    remembered = labellings.order_by("dialogue").values_list(
+        "dialogue", "dialogue__revision", Cast("labels", TextField())
+    )
+    shared = [method.fitted and study.unit, needs.codebook and study.codebook, memory and list(remembered)]
+    return Fingerprints(_digest([shared, list(dialogues.items())]), dialogues)
+
+
+def freeze_segmentation(study: Study, name: str | None) -> dict[int, str]:
+    """The flags of each dialogue that has the segmentation.
+
+    `crowd` is the consensus under the study's aggregator, on the dialogues that the crowd has finished.
+    """
+    if name is None:
+        return {}
+    if name != records.CROWD:
+        if found := _cuts(study, name):
+            return found
+        known = ", ".join([*study.segmentations.order_by("pk").values_list("name", flat=True), records.CROWD])
+        raise Refusal(f"{study.slug} has no segmentation named {name!r}. Its segmentations: {known}.")
+    ids = dict(study.dialogues.values_list("name", "pk"))
+    consensus = for_study(study, study.aggregator_in_use)
+    found = {
+        ids[dialogue.id]: to_text(consensus(dialogue).boundaries)
+        for dialogue in stream_dialogues(study, text=False)
+        if dialogue.responses and not dialogue.unfinished and ballots(dialogue).viewers.all()
+    }
+    if not found:
+        raise Refusal(f"The crowd has not finished any dialogue of {study.slug} yet.")
+    return found
+
+
+def freeze_memory(memory: Study | None, name: str | None) -> dict[int, records.Labels]:
+    labellings = Labelling.objects.filter(label_set__study=memory, label_set__name=name)
+    return dict(labellings.values_list("dialogue", "labels"))
+
+
+def load_texts(ids: Iterable[int]) -> dict[int, records.Dialogue]:
+    """Dialogues with nothing but their words, so that a method can read only what it declared."""
+    rows = Dialogue.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "name", "speakers", "texts")
+    return {pk: records.Dialogue(name, speakers, texts) for pk, name, speakers, texts in rows}
+
+
+def load_for_provider(study: Study, ids: Iterable[int]) -> dict[int, records.Dialogue]:
+    """Dialogues as an LLM provider may read them."""
+    return {
+        pk: records.Dialogue("", *names.masked(study, dialogue.speakers, dialogue.texts))
+        for pk, dialogue in load_texts(ids).items()
+    }
+
+
+def with_masked_codebook(study: Study, method: M) -> M:
+    """A codebook's definitions often quote the transcripts, names and all."""
+    codebook = method.context.codebook
+    _, definitions = names.masked(study, [], list(codebook.values()))
+    masked = copy(method)
+    masked.context = replace(method.context, codebook=dict(zip(codebook, definitions, strict=True)))
+    return masked
+
+
+def _masking(study: Study, method: LlmMethod[Any]) -> dict[int, list[str]]:
+    """For each dialogue, digests of whatever masking changes in the requests about it."""
+    changed = {pk: [digest] for pk, digest in names.masking_digests(study).items()}
+    codebook = with_masked_codebook(study, method).context.codebook
+    if method.inputs().codebook and codebook != method.context.codebook:
+        digest = _digest(codebook)
+        return {pk: [*changed.get(pk, []), digest] for pk in study.dialogues.values_list("pk", flat=True)}
+    return changed
+
+
+def _cuts(study: Study, name: str | None) -> dict[int, str]:
+    cuts = Cut.objects.filter(segmentation__study=study, segmentation__name=name)
+    return dict(cuts.values_list("dialogue", "boundaries"))
+
+
+def _crowd_state(study: Study) -> dict[int, Any]:
+    """What decides each finished dialogue's consensus.
+
+    Responses are never edited, so their number and the sum of their ids stand for them. Excluding one
+    volunteer in place of another could leave both as they were, so the excluded are listed too.
+    """
+    if study.published_at:
+        short = set(unfinished(study, study.passages.all()).values_list("dialogue", flat=True))
+    else:
+        short = set(study.dialogues.filter(unfinished=True).values_list("pk", flat=True))
+    counted = study.responses.counted().values_list("dialogue")
+    rows = counted.annotate(count=Count("pk"), total=Sum("pk"))
+    state: dict[int, list[Any]] = {pk: [count, int(total)] for pk, count, total in rows}
+    excluded = study.responses.filter(volunteer__excluded=True).values_list("dialogue", "volunteer")
+    for pk, volunteer in sorted(set(excluded)):
+        state.get(pk, []).append(volunteer)
+    aggregator = study.aggregator_in_use
+    rule = [] if aggregator == "peak" else [aggregator]
+    if aggregator in FITTED:
+        # It weighs each volunteer by all their work, that on unfinished dialogues included.
+        rule.append(_digest(sorted(state.items())))
+    return {pk: [*responses, *rule] for pk, responses in state.items() if pk not in short}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -1,0 +1,159 @@
+"""Storing what jobs produce, and moving a run on. `proceed` and `finish` need the study's lock."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import Min
+from django.utils import timezone
+
+from annotate.jobs.leases import Lease
+from annotate.models import Cut, Job, Labelling, LabelSet, Run, Segmentation, Step
+from annotate.runs.methods import LABEL, rebuild
+from annotate.runs.plans import holder_of, namesakes
+from annotate.site.about import version
+from annotate.studies.labels import MERGED
+from metrics.boundaries import to_text
+from segmentation.records import Labels
+from segmentation.segmenters import base
+
+SAVE_EVERY = 0.5
+"""Seconds. Quick methods store many dialogues in one transaction; slow ones store each as it is done."""
+UNCOUNTED = "replies_without_token_count"
+"""In a run's report. While there are any, its tokens are unknown."""
+
+
+class Outcomes:
+    """One job's results on their way to the database."""
+
+    def __init__(self, lease: Lease) -> None:
+        self.lease = lease
+        self._results: dict[int, base.Cut | Labels] = {}
+        self._failures: dict[int, str] = {}
+        self._saved_at = time.monotonic()
+
+    def add(self, dialogue: int, result: base.Cut | Labels) -> None:
+        self._results[dialogue] = result
+
+    def fail(self, dialogue: int, cause: str) -> None:
+        self._failures[dialogue] = cause
+
+    def save_if_due(self, share_done: float) -> None:
+        if time.monotonic() - self._saved_at >= SAVE_EVERY:
+            with self.saving(share_done):
+                pass
+
+    @contextmanager
+    def saving(self, share_done: float) -> Iterator[Run]:
+        """Store what has gathered, in one transaction with whatever the block does."""
+        headway = {"attempts": 1} if self._results or self._failures else {}
+        with self.lease.commit(share_done=share_done, **headway):
+            run = Run.objects.get(jobs=self.lease.job)
+            if self._results:
+                self._store(run)
+            for dialogue, cause in self._failures.items():
+                run.steps.filter(dialogue=dialogue).update(state=Step.State.FAILED, cause=cause)
+            if self._failures and run.result:
+                # What an earlier sitting made of these dialogues came from inputs that are gone.
+                stale = run.result.cuts if isinstance(run.result, Segmentation) else run.result.labellings
+                if stale.filter(dialogue__in=self._failures).delete()[0]:
+                    run.study.touch()
+            yield run
+        self._results, self._failures, self._saved_at = {}, {}, time.monotonic()
+
+    def complete(self) -> None:
+        with self.saving(1) as run:
+            run.jobs.filter(pk=self.lease.job.pk).delete()
+            proceed(run)
+
+    def _store(self, run: Run) -> None:
+        target = run.result or _take_name(run)
+        if isinstance(target, LabelSet):
+            # Labels that the owner merged in this set stay merged in the dialogues that come later.
+            merges = target.details.get(MERGED) or {}
+            target.labellings.filter(dialogue__in=self._results).delete()
+            Labelling.objects.bulk_create(
+                Labelling(
+                    label_set=target, dialogue_id=pk, labels=[merges.get(each, each) for each in labels]
+                )
+                for pk, labels in self._results.items()
+                if isinstance(labels, list)
+            )
+        else:
+            target.cuts.filter(dialogue__in=self._results).delete()
+            Cut.objects.bulk_create(
+                Cut(
+                    segmentation=target, dialogue_id=pk, boundaries=to_text(cut.boundaries), scores=cut.scores
+                )
+                for pk, cut in self._results.items()
+                if isinstance(cut, base.Cut)
+            )
+        run.steps.filter(dialogue__in=self._results).update(state=Step.State.DONE)
+        run.study.touch()
+
+
+def proceed(run: Run) -> None:
+    """Release the jobs of the earliest task that is left or, if none is, end the run."""
+    first = run.jobs.aggregate(first=Min("pk"))["first"]
+    if first is None:
+        failed = run.steps.filter(state=Step.State.FAILED).exists()
+        unfinished = run.steps.filter(state=Step.State.PENDING).exists()
+        finish(run, Run.State.FAILED if failed or unfinished else Run.State.DONE)
+    else:
+        task = run.jobs.values_list("task", flat=True).get(pk=first)
+        run.jobs.filter(task=task, state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
+
+
+def finish(run: Run, state: Run.State, cause: str = "") -> None:
+    run.jobs.all().delete()
+    if run.started_at:
+        run.seconds += (timezone.now() - run.started_at).total_seconds()
+    run.state, run.cause, run.started_at = state, cause, None
+    run.save()
+    if run.result:
+        run.result.details |= _details(run)
+        run.result.save(update_fields=["details"])
+        run.study.touch()
+
+
+def tokens_of(run: Run) -> dict[str, int] | None:
+    if not run.destination or UNCOUNTED in run.report:
+        return None
+    return {"input": run.input_tokens, "output": run.output_tokens}
+
+
+def _take_name(run: Run) -> Segmentation | LabelSet:
+    """Empty the name for the run's first result, so that it never holds two runs' results at once."""
+    target = holder_of(run.study, run.method, run.name)
+    namesakes(run.study, run.method, run.name).exclude(pk=run.pk).delete()
+    if target:
+        (target.cuts if isinstance(target, Segmentation) else target.labellings).all().delete()
+    else:
+        target = (LabelSet if run.method == LABEL else Segmentation)(study=run.study, name=run.name)
+    target.kind, target.details = target.Kind.MODEL, _details(run)
+    target.save()
+    if isinstance(target, Segmentation):
+        run.segmentation = target
+    else:
+        run.label_set = target
+    run.save(update_fields=["segmentation", "label_set"])
+    return target
+
+
+def _details(run: Run) -> dict[str, object]:
+    details: dict[str, object] = {
+        "method": run.method,
+        "parameters": run.parameters,
+        "seed": run.parameters.get("seed"),
+        "model": run.report.get("model") or run.parameters.get("model"),
+        "weights": run.report.get("weights"),
+        "version": version(),
+        "time": run.created_at.isoformat(timespec="seconds"),
+        "seconds": round(run.seconds, 2),
+        "tokens": tokens_of(run),
+    }
+    if method := rebuild(run, run):
+        needs = method.inputs()
+        sources = {"segmentation": needs.segmentation, "labels": needs.labels, "study": needs.labels_study}
+        details["inputs"] = {role: name for role, name in sources.items() if name}
+    return details

@@ -1,0 +1,182 @@
+"""From what was asked for to what must be done, without changing anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotate.models import LabelSet, LlmReply, Run, Segmentation, Step, Study, User
+from annotate.runs import inputs
+from annotate.runs.methods import LABEL, Method, build, settings_under, unit_defaults
+from segmentation.errors import Refusal
+from segmentation.records import CROWD, Labels
+from segmentation.segmenters.llm_base import LlmMethod
+
+
+@dataclass(frozen=True)
+class Order:
+    method: str
+    name: str = ""
+    """By default, the method's."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    replace: bool = False
+    failed_only: bool = False
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """What a run would send to an LLM provider. Requests that have a stored answer are not counted."""
+
+    name: str
+    provider: str
+    destination: str
+    model: str
+    dialogues: int
+    requests: int
+    tokens: int
+    names_masked: bool
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name} sends the transcripts of {self.dialogues:,} dialogues to {self.destination} "
+            f"(model {self.model}): {self.requests:,} requests, about {self.tokens:,} input tokens. "
+            + ("Speakers' names are masked." if self.names_masked else "Real names are sent.")
+        )
+
+
+def _name_taken(cause: str) -> Refusal:
+    return Refusal(
+        f"{cause} Choose another name, or ask to replace it.", terminal="To do that, add --replace."
+    )
+
+
+def namesakes(study: Study, method: str, name: str) -> QuerySet[Run]:
+    """Segmentations and label sets have separate names."""
+    runs = study.runs.filter(name=name).order_by("-pk")
+    return runs.filter(method=LABEL) if method == LABEL else runs.exclude(method=LABEL)
+
+
+def holder_of(study: Study, method: str, name: str) -> Segmentation | LabelSet | None:
+    """What the name holds now, provided that a run may replace it."""
+    held = (study.label_sets if method == LABEL else study.segmentations).filter(name=name).first()
+    if held and held.kind != held.Kind.MODEL:
+        raise Refusal(f"{name!r} is people's work, which a run never replaces. Choose another name.")
+    return held
+
+
+class Plan:
+    """An order, checked, with its inputs frozen. Make it inside `consistent()`."""
+
+    def __init__(self, study: Study, order: Order, user: User | None) -> None:
+        self.study, self.order, self.user = study, order, user
+        self.method: Method = build(order.method, order.settings, study)
+        self.name = order.name.strip() or order.method
+        if self.name.casefold() == CROWD:
+            raise Refusal(f"The name {CROWD!r} is reserved for the volunteers' consensus.")
+        if len(self.name) > 100 or not self.name.isprintable():
+            raise Refusal("A name has at most 100 characters, all printable.")
+        holder_of(study, order.method, self.name)
+
+        self.destination = ""
+        if isinstance(self.method, LlmMethod):
+            self.method.parameters = self.method.settled()
+            self.method.instructions()
+            self.destination = self.method.provider.destination
+        self.parameters: dict[str, Any] = self.method.parameters.model_dump(mode="json")
+        # A run records no unit if the order itself gave every setting that the unit would decide.
+        given = [order.settings.get(key) not in ("", None) for key in unit_defaults(order.method, study.unit)]
+        self.unit = "" if given and all(given) else study.unit
+
+        needs = self.method.inputs()
+        if needs.segmentation == self.name:
+            raise Refusal(f"A run cannot read {self.name!r} and replace it too. Choose another name.")
+        self.lengths = dict(study.dialogues.order_by("pk").values_list("pk", "length"))
+        if not self.lengths:
+            raise Refusal(f"{study.slug} has no dialogues yet. Import some first.")
+        self.codebook = study.codebook if needs.codebook else []
+        self.memory = inputs.find_memory(study, needs, user)
+        self.remembered: dict[int, Labels] = inputs.freeze_memory(self.memory, needs.labels)
+        self.given = inputs.freeze_segmentation(study, needs.segmentation)
+        self.fingerprints = inputs.fingerprints(study, self.method, self.memory)
+
+    def run_to_continue(self) -> Run | None:
+        """The run whose results still stand under this order, or `None` if a new one must do everything."""
+        held = holder_of(self.study, self.order.method, self.name)
+        if self.order.replace:
+            return None
+        # A run that ended without a single result holds nothing.
+        run = next(
+            (r for r in namesakes(self.study, self.order.method, self.name) if r.active or r.result), None
+        )
+        if run:
+            other_unit = run.parameters != self.parameters == settings_under(run, self.study.unit)
+            if not other_unit or run.method != self.order.method:
+                self._refuse_other_settings(run)
+            if run.codebook != self.codebook:
+                raise _name_taken(f"{self.name!r} was made with another codebook.")
+            refit = self.method.fitted and run.fingerprint != self.fingerprints.whole
+            return None if other_unit or refit else run
+        if held:
+            # Imported results may be made again unasked only if they will come out the same.
+            made = held.details.get("method"), held.details.get("parameters")
+            if self.destination or made != (self.order.method, self.parameters):
+                raise _name_taken(f"{self.name!r} holds a model's imported results.")
+        return None
+
+    def missing(self, run: Run | None) -> list[int]:
+        """The dialogues to do. One that was redacted since its result was made has none that stands."""
+        if run is None:
+            return list(self.lengths)
+        steps = run.steps.order_by("dialogue")
+        if self.order.failed_only:
+            return list(steps.filter(state=Step.State.FAILED).values_list("dialogue", flat=True))
+        done = dict(steps.filter(state=Step.State.DONE).values_list("dialogue", "fingerprint"))
+        in_hand = {pk for ids in run.jobs.values_list("dialogues", flat=True) for pk in ids}
+        wanted = self.fingerprints.dialogues
+        return [pk for pk in self.lengths if done.get(pk) != wanted[pk] and pk not in in_hand]
+
+    def transfer(self) -> Transfer | None:
+        run = self.run_to_continue()
+        if not isinstance(self.method, LlmMethod):
+            return None
+        ids = self.missing(run)
+        if run and run.active:
+            ids = sorted(
+                {*ids, *run.steps.filter(state=Step.State.PENDING).values_list("dialogue", flat=True)}
+            )
+        stored = set(LlmReply.objects.filter(dialogue__study=self.study).values_list("dialogue", "digest"))
+        method = inputs.with_masked_codebook(self.study, self.method)
+        sizes = [
+            (pk, question.tokens)
+            for start in range(0, len(ids), 50)
+            for pk, dialogue in inputs.load_for_provider(self.study, ids[start : start + 50]).items()
+            if any(map(str.strip, dialogue.texts))
+            for question in method.questions(dialogue)
+            if (pk, question.digest) not in stored
+        ]
+        if not sizes:
+            return None
+        tokens = sum(size for _, size in sizes)
+        return Transfer(
+            self.name,
+            self.method.provider.name,
+            self.destination,
+            self.parameters["model"],
+            len({pk for pk, _ in sizes}),
+            len(sizes),
+            round(tokens, 2 - len(str(tokens))),
+            not self.study.real_speakers,
+        )
+
+    def _refuse_other_settings(self, run: Run) -> None:
+        if run.method != self.order.method:
+            held = [f"method {run.method}"]
+        else:
+            held = [
+                f"{key}={run.parameters.get(key)}"
+                for key, value in self.parameters.items()
+                if run.parameters.get(key) != value
+            ]
+        if held:
+            raise _name_taken(f"{self.name!r} holds other settings ({', '.join(held)}).")

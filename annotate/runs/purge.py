@@ -1,0 +1,47 @@
+"""Forgetting what jobs kept about text that is being redacted or deleted."""
+
+from django.db.models import Q, QuerySet
+
+from annotate.jobs.leases import lock_studies
+from annotate.models import Cut, Dialogue, FitPart, LlmReply, Remembered, Run, Step, Study
+from annotate.runs.methods import METHODS
+from annotate.runs.outcomes import finish
+from annotate.studies.stamps import purge_derived
+
+STOPPED = "Text that the run was reading was redacted or deleted. Run it again."
+WITHHELD = "The cause was removed when text was redacted."
+
+
+def lock_with_readers(study: Study) -> None:
+    """Lock the study together with those whose runs remember its text, in the order of their ids."""
+    lock_studies([study.pk, *Run.objects.filter(memory_study=study).values_list("study", flat=True)])
+    study.lock()
+
+
+def purge_dialogues(study: Study, dialogues: QuerySet[Dialogue]) -> None:
+    """Call it in the transaction that changes the text. Boundaries and labels, which hold no words, stay.
+
+    Runs under way are stopped: their jobs are deleted, and without its row a job can commit nothing.
+    """
+    reading = Q(pk__in=Step.objects.filter(dialogue__in=dialogues).values("run"))
+    remembering = Q(pk__in=Remembered.objects.filter(dialogue__in=dialogues).values("run"))
+    runs = Run.objects.filter(reading | remembering)
+    # A run may have started while `lock_with_readers` waited.
+    lock_studies(runs.values_list("study", flat=True))
+    for run in runs:
+        if run.active:
+            finish(run, Run.State.FAILED, STOPPED)
+        elif run.cause:
+            run.cause = WITHHELD
+        # Nothing says what a method that is no longer installed kept, so all that it could have is dropped.
+        if run.method not in METHODS or METHODS[run.method].fitted:
+            FitPart.objects.filter(run=run).delete()
+            run.memory.all().delete()
+            run.report = {key: value for key, value in run.report.items() if key in ("model", "weights")}
+            # Without its fit the run cannot be carried on, only done again.
+            run.fingerprint = ""
+        run.save()
+    LlmReply.objects.filter(dialogue__in=dialogues).delete()
+    Step.objects.filter(dialogue__in=dialogues, state=Step.State.FAILED).update(cause=WITHHELD)
+    Cut.objects.filter(dialogue__in=dialogues, scores__isnull=False).update(scores=None)
+    purge_derived(study)

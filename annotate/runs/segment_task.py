@@ -1,0 +1,113 @@
+"""The three tasks of a segmenter that runs on the worker's own machine: prepare, fit once, cut."""
+
+import io
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import numpy as np
+from django.conf import settings
+
+from annotate.jobs.leases import Lease, LeaseLost
+from annotate.models import Run, Step
+from annotate.runs.inputs import load_texts
+from annotate.runs.methods import build
+from annotate.runs.outcomes import Outcomes
+from metrics.boundaries import from_text
+from segmentation.errors import Refusal
+from segmentation.records import Dialogue
+from segmentation.segmenters.base import Fit, Segmenter
+
+PART_BYTES = 4_000_000
+
+logger = logging.getLogger(__name__)
+
+
+def prepare(lease: Lease, run: Run) -> None:
+    with _reading(lease.job.dialogues) as dialogues:
+        _segmenter(lease, run).prepare(list(dialogues.values()))
+        Outcomes(lease).complete()
+
+
+def fit(lease: Lease, run: Run) -> None:
+    segmenter = _segmenter(lease, run)
+    needs = segmenter.inputs()
+    given = dict(run.steps.order_by("dialogue").values_list("dialogue", "given"))
+    remembered = dict(run.memory.order_by("dialogue").values_list("dialogue", "labels"))
+    with _reading({*given, *remembered}) as texts:
+        lease.check()
+        dialogues = [_with_given(texts[pk], needs.segmentation, flags) for pk, flags in given.items()]
+        memory = [
+            Dialogue(texts[pk].id, texts[pk].speakers, texts[pk].texts, {needs.labels or "": labels})
+            for pk, labels in remembered.items()
+        ]
+        _store_fit(lease, run, segmenter.fit(dialogues, memory))
+        Outcomes(lease).complete()
+
+
+def cut(lease: Lease, run: Run) -> None:
+    segmenter = _segmenter(lease, run)
+    name = segmenter.inputs().segmentation
+    fitted = _load_fit(run)
+    steps = run.steps.filter(dialogue__in=lease.job.dialogues, state=Step.State.PENDING)
+    given = dict(steps.values_list("dialogue", "given"))
+    outcomes = Outcomes(lease)
+    with _reading(given) as dialogues:
+        for done, (pk, dialogue) in enumerate(dialogues.items(), len(lease.job.dialogues) - len(given) + 1):
+            try:
+                made = segmenter.cut(_with_given(dialogue, name, given[pk]), fitted)
+                if len(made.boundaries) != len(dialogue) - 1 or not np.isfinite(made.scores or 0).all():
+                    raise Refusal("The method did not give a usable value for each gap.")
+                outcomes.add(pk, made)
+            except Refusal as refusal:
+                outcomes.fail(pk, str(refusal))
+            except LeaseLost:
+                raise
+            except Exception as error:
+                logger.exception("The method %s failed on a dialogue.", run.method)
+                outcomes.fail(pk, f"The method failed with {type(error).__name__}.")
+            outcomes.save_if_due(done / len(lease.job.dialogues))
+        outcomes.complete()
+
+
+def _segmenter(lease: Lease, run: Run) -> Segmenter[Any]:
+    return cast(Segmenter[Any], build(run.method, run.parameters, run, lease.advance))
+
+
+def _with_given(dialogue: Dialogue, name: str | None, flags: str | None) -> Dialogue:
+    if name and flags is not None:
+        dialogue.segmentations[name] = from_text(flags)
+    return dialogue
+
+
+@contextmanager
+def _reading(ids: Iterable[int]) -> Iterator[dict[int, Dialogue]]:
+    """If text is erased while a job holds it, the job may have cached it again since: take that back."""
+    dialogues = load_texts(ids)
+    try:
+        yield dialogues
+    except Exception:
+        remaining = {text for dialogue in load_texts(dialogues).values() for text in dialogue.texts}
+        if erased := {text for dialogue in dialogues.values() for text in dialogue.texts} - remaining:
+            from segmentation.embedding.cache import purge
+
+            purge(settings.TURNMARK_CACHE, erased)
+        raise
+
+
+def _store_fit(lease: Lease, run: Run, fitted: Fit) -> None:
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **fitted.arrays)
+    data = archive.getvalue()
+    with lease.commit():
+        run.fit_parts.all().delete()
+        Run.objects.filter(pk=run.pk).update(report=fitted.report)
+    for start in range(0, len(data), PART_BYTES):
+        with lease.commit():
+            run.fit_parts.create(data=data[start : start + PART_BYTES])
+
+
+def _load_fit(run: Run) -> Fit:
+    data = b"".join(run.fit_parts.order_by("pk").values_list("data", flat=True))
+    return Fit(dict(np.load(io.BytesIO(data), allow_pickle=False)) if data else {}, run.report)

@@ -1,0 +1,181 @@
+"""Renaming and deleting a segmentation. Others refer to it by name, and every such reference follows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+
+from annotate.models import Cut, Run, Segmentation, Study
+from annotate.runs.methods import LABEL
+from annotate.studies.references import reference_of
+from annotate.studies.stamps import purge_derived
+from segmentation.errors import Refusal
+from segmentation.formats.values import tidy
+from segmentation.records import CROWD
+
+LONGEST_NAME = 80
+"""A name has room for 100 characters, and those of revisions and of deleted segmentations add an ending."""
+NAMING_PARAMETERS = ("train", "like")
+"""The parameters by which a segmenter names the segmentation that it reads."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What deleting a segmentation would take with it, and what it would affect."""
+
+    dialogues: int
+    has_run: bool
+    is_reference: bool
+    adjudications: list[str]
+    """The segmentations that started from it on some dialogue."""
+    readers: list[str]
+    """The runs that read it."""
+
+
+def what_goes(study: Study, segmentation: Segmentation) -> Loss:
+    name = segmentation.name
+    return Loss(
+        dialogues=segmentation.cuts.count(),
+        has_run=study.runs.filter(segmentation=segmentation).exists(),
+        is_reference=reference_of(study) == name,
+        adjudications=[each.name for each in _adjudications(study, name)],
+        readers=[run.name for run in _runs(study) if name in _named_by(run.parameters)],
+    )
+
+
+@transaction.atomic
+def rename_segmentation(study: Study, segmentation: Segmentation, name: str) -> None:
+    name = tidy(name)
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise Refusal(f"A name has 1 to {LONGEST_NAME} characters, all printable.")
+    if name.casefold() == CROWD:
+        raise Refusal(f"The name {CROWD!r} is reserved for the volunteers' consensus. Choose another.")
+    study.lock()
+    current = study.segmentations.filter(pk=segmentation.pk).first()
+    if current is None:
+        raise Refusal(f"The segmentation {segmentation.name!r} has been deleted.")
+    if (old := current.name) != name:
+        others = study.segmentations.exclude(pk=current.pk).values_list("name", flat=True)
+        if name.casefold() in map(str.casefold, others):
+            raise Refusal(f"The study already has a segmentation named {name!r}. Choose another name.")
+        _refuse_while_running(study, {old, name})
+        # Whatever still refers to the new name means an earlier segmentation, not this one.
+        _redirect(study, name, _name_for_deleted(study, name))
+        _redirect(study, old, name)
+        study.segmentations.filter(pk=current.pk).update(name=name)
+        _runs(study).filter(name=old).update(name=name)
+        _move_reference(study, old, name)
+        purge_derived(study)
+    segmentation.name = name
+
+
+@transaction.atomic
+def delete_segmentation(study: Study, segmentation: Segmentation) -> None:
+    """Delete it with the run that made it. Scores that it made circular stay withheld."""
+    study.lock()
+    current = study.segmentations.filter(pk=segmentation.pk).first()
+    if current is None:
+        return
+    _refuse_while_running(study, {current.name})
+    _pass_on_history(study, current)
+    _redirect(study, current.name, _name_for_deleted(study, current.name))
+    _move_reference(study, current.name, "")
+    current.delete()
+    purge_derived(study)
+
+
+def _refuse_while_running(study: Study, names: set[str]) -> None:
+    for run in _runs(study).filter(state=Run.State.ACTIVE):
+        if used := names & {run.name, *_named_by(run.parameters)}:
+            raise Refusal(
+                f"The run {run.name!r} is under way and uses the name {min(used)!r}. "
+                "Wait until it ends, or cancel it."
+            )
+
+
+def _pass_on_history(study: Study, going: Segmentation) -> None:
+    """Work that started from `going` also rests on what that started from, and on what its maker had seen."""
+    for heir in _adjudications(study, going.name):
+        if saw := {*heir.details.get("saw", []), *going.details.get("saw", [])} - {heir.name}:
+            heir.details["saw"] = sorted(saw)
+            heir.save(update_fields=["details"])
+        source = going.cuts.filter(dialogue=OuterRef("dialogue")).exclude(derived_from__in=["", heir.name])
+        heir.cuts.filter(Exists(source), derived_from=going.name).update(
+            derived_from=Subquery(source.values("derived_from"))
+        )
+    # An expert's revision takes the place of their first segmentation, so that they can go on with it.
+    for revision in study.segmentations.all():
+        if revision.details.get("revises") == going.name:
+            del revision.details["revises"]
+            revision.details["blind"] = False
+            revision.save(update_fields=["details"])
+
+
+def _redirect(study: Study, old: str, new: str) -> None:
+    """Make everything that refers to the segmentation `old` refer to `new`."""
+    Cut.objects.filter(segmentation__study=study, derived_from=old).update(derived_from=new)
+    for each in study.segmentations.all():
+        if old in _named_in(each.details):
+            each.details = _redirected(each.details, old, new)
+            each.save(update_fields=["details"])
+    for run in _runs(study):
+        if old in _named_by(run.parameters):
+            run.parameters = _replaced(run.parameters, NAMING_PARAMETERS, old, new)
+            run.save(update_fields=["parameters"])
+
+
+def _redirected(details: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    details = _replaced(details, ("revises",), old, new)
+    if "saw" in details:
+        details["saw"] = sorted({new if name == old else name for name in details["saw"]})
+    for part, keys in (("inputs", ("segmentation",)), ("parameters", NAMING_PARAMETERS)):
+        if isinstance(details.get(part), dict):
+            details[part] = _replaced(details[part], keys, old, new)
+    return details
+
+
+def _replaced(values: dict[str, Any], keys: tuple[str, ...], old: str, new: str) -> dict[str, Any]:
+    return values | {key: new for key in keys if values.get(key) == old}
+
+
+def _named_in(details: dict[str, Any]) -> Iterator[object]:
+    yield from details.get("saw", [])
+    yield details.get("revises")
+    yield from _named_by(details.get("parameters") or {})
+    if isinstance(inputs := details.get("inputs"), dict):
+        yield inputs.get("segmentation")
+
+
+def _named_by(parameters: dict[str, Any]) -> list[str]:
+    return [name for key in NAMING_PARAMETERS if isinstance(name := parameters.get(key), str)]
+
+
+def _name_for_deleted(study: Study, name: str) -> str:
+    """One that nothing in the study has or refers to, so that no two segmentations are taken for one."""
+    taken: list[object] = [
+        *Cut.objects.filter(segmentation__study=study).values_list("derived_from", flat=True).distinct()
+    ]
+    for each in study.segmentations.all():
+        taken += [each.name, *_named_in(each.details)]
+    endings = ("deleted" if number == 1 else f"deleted {number}" for number in count(1))
+    names = (f"{name[:LONGEST_NAME].rstrip()} ({ending})" for ending in endings)
+    return next(each for each in names if each not in taken)
+
+
+def _move_reference(study: Study, old: str, new: str) -> None:
+    if study.reference == old:
+        study.reference = new
+        study.save(update_fields=["reference"])
+
+
+def _adjudications(study: Study, name: str) -> QuerySet[Segmentation]:
+    started = Cut.objects.filter(segmentation=OuterRef("pk"), derived_from=name)
+    return study.segmentations.filter(Exists(started)).order_by("pk")
+
+
+def _runs(study: Study) -> QuerySet[Run]:
+    """Label sets have names of their own, so the runs that make them are left alone."""
+    return study.runs.exclude(method=LABEL).order_by("pk")

@@ -1,0 +1,154 @@
+"""What holds for every page."""
+
+import logging
+from collections.abc import Callable
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotate.site.problems import is_api, problem
+from segmentation.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+MAX_FORM_BYTES = 2 * 2**20
+MAX_UPLOAD_BYTES = 1024 * 2**20
+
+# Keys of `request.META` by which `annotate.site.gateway` passes on a request without its body. With the first,
+# it asks whether to receive the body. The second holds the status for a body that could not be received.
+BODY_AWAITED = "turnmark.body_awaited"
+BODY_FAULT = "turnmark.body_fault"
+BODY_FAULTS = {
+    HTTPStatus.REQUEST_TIMEOUT: gettext_lazy(
+        "What you sent took too long to arrive, so it was not saved. Check your connection and send it again."
+    ),
+    HTTPStatus.SERVICE_UNAVAILABLE: gettext_lazy(
+        "The site has no room for what you sent just now, so it was not saved. Send it again soon."
+    ),
+}
+
+ROUTES = {
+    "v": "annotate.pages.volunteer.urls",
+    "healthz": "annotate.site.health",
+    "api": settings.ROOT_URLCONF,
+    **dict.fromkeys(["", "sign-in", "welcome"], "annotate.pages.research.workbench.entrance"),
+}
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "X-Robots-Tag": "noindex, nofollow",
+}
+
+
+def private_pages(get_response: Handler) -> Handler:
+    """Any page may hold a transcript, so none is cached or indexed, and none runs another host's code."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        for name, value in HEADERS.items():
+            response.setdefault(name, value)
+        return response
+
+    return middleware
+
+
+def smallest_routes(get_response: Handler) -> Handler:
+    """Route each request by its own part of the URL table, so that it never waits for the rest to load."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        part = request.path_info.removeprefix("/").partition("/")[0]
+        request.urlconf = ROUTES.get(part, "annotate.pages.research.urls")
+        return get_response(request)
+
+    return middleware
+
+
+def size_limits(get_response: Handler) -> Handler:
+    """Refuse a large body before any of it is read. Only a researcher's upload may be larger than a form."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if status := request.META.get(BODY_FAULT):
+            return problem(request, str(BODY_FAULTS[status]), status)
+        declared = request.META.get("CONTENT_LENGTH") or ""
+        size = int(declared) if declared.isdecimal() else 0
+        if size > MAX_FORM_BYTES:
+            has_files = request.content_type == "multipart/form-data"
+            uploading = has_files and _from_a_researcher(request)
+            if has_files and not uploading and is_api(request):
+                refusal = problem(request, "An upload needs a valid token: Authorization: Bearer TOKEN.", 401)
+                refusal["WWW-Authenticate"] = "Bearer"
+                return refusal
+            limit = MAX_UPLOAD_BYTES if uploading else MAX_FORM_BYTES
+            if size > limit:
+                return problem(request, _("That is larger than the limit of %d MB.") % (limit // 2**20), 413)
+        if request.META.get(BODY_AWAITED):
+            return HttpResponse(status=HTTPStatus.CONTINUE)
+        return get_response(request)
+
+    return middleware
+
+
+def _from_a_researcher(request: HttpRequest) -> bool:
+    # This module is imported before Django has loaded the models.
+    from annotate.people.accounts import user_for_token
+
+    token = request.headers.get("Authorization", "").rpartition(" ")[2]
+    return request.user.is_authenticated or (is_api(request) and user_for_token(token) is not None)
+
+
+def whole_page_redirects(get_response: Handler) -> Handler:
+    """When a session ends, htmx would follow the redirect and put the sign-in page inside a card.
+
+    The browser reloads the page that it is on instead, which leads to signing in and then back to that page.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.headers.get("HX-Request") == "true" and response.status_code == HTTPStatus.FOUND:
+            sign_in = reverse(settings.LOGIN_URL, urlconf=ROUTES["sign-in"])
+            if urlsplit(response["Location"]).path == sign_in:
+                return HttpResponseClientRefresh()
+        return response
+
+    return middleware
+
+
+class ProblemPages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, Refusal):
+            return problem(request, str(exception), 400)
+        if isinstance(exception, OperationalError):
+            logger.error("The database failed: %s", str(exception).partition("\n")[0])
+            # The connection may have been lost just after a commit, so we cannot say that nothing was saved.
+            cause = _(
+                "The site cannot reach or write to its database. Try again soon. "
+                "If you were changing something, check first whether the change was made."
+            )
+            return problem(request, cause, 503)
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Django renders its 500 page without the request, so without links, and its 405 page is blank."""
+        if is_api(request):
+            return response
+        if response.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:
+            response.content = render_to_string("500.html", request=request)
+        elif response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            cause = _("This address cannot be opened that way. Use the button or link on its page.")
+            response.content = problem(request, cause, response.status_code).content
+        return response

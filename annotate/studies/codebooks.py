@@ -1,0 +1,31 @@
+"""Editing a study's codebook."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotate.models import Study
+from annotate.studies.labels import stored_spellings
+from annotate.studies.lifecycle import update_study
+from segmentation.errors import Refusal
+from segmentation.formats.codebook import from_pairs
+from segmentation.formats.source import located
+from segmentation.formats.values import Speller
+
+
+@transaction.atomic
+def set_codebook(study: Study, entries: Iterable[tuple[str, str]]) -> None:
+    """Labels take the spelling that stored labels use, or `Ask` and `ask` would be scored as two."""
+    study.lock()
+    speller = Speller(stored_spellings(study))
+    rows = [[speller.spell(" ".join(label.split())), definition.strip()] for label, definition in entries]
+    rows = [row for row in rows if any(row)]
+    with located("The codebook"):
+        # Read as a file would be, or an export of the study would import with fewer labels.
+        kept = from_pairs((label, definition) for label, definition in rows)
+    if len(kept) < len(rows):
+        lost = next(label for at, (label, _) in enumerate(rows) if [label] != list(kept)[at : at + 1])
+        raise Refusal(
+            f"The codebook cannot list {lost!r}: it is there twice, or means that there is no label."
+        )
+    update_study(study, codebook=rows)

@@ -1,0 +1,136 @@
+"""A study's life: creating, wording, publishing, pausing and closing it."""
+
+from copy import copy
+from itertools import starmap
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from annotate.models import Membership, Study, User, Wording
+from annotate.people.access import may_create_studies
+from annotate.studies.passages import add_passages, reading_seconds, remember_finished, sizes
+from segmentation.errors import Refusal
+from segmentation.records import CROWD
+
+TARGETS = {"responses_wanted", "responses_minimum", "stop_when_settled"}
+"""The settings that decide when a passage has enough responses."""
+
+
+def create_study(slug: str, *, owner: User | None = None, **fields: object) -> Study:
+    """A new study, closed to volunteers. Without an owner, only administrators see it."""
+    if owner and not may_create_studies(owner):
+        raise PermissionDenied("Only administrators and owners of a study can create one.")
+    study = Study(slug=slug, **{"title": slug, **fields})
+    _check(study)
+    try:
+        with transaction.atomic():
+            study.save()
+            if study.reference:
+                _check_reference(study)
+            set_wording(study, instructions="", consent="")
+            if owner:
+                Membership.objects.create(study=study, user=owner, role=Membership.Role.OWNER)
+    except IntegrityError:
+        raise Refusal(f"The short name {slug!r} is taken.") from None
+    return study
+
+
+@transaction.atomic
+def update_study(study: Study, **changes: object) -> None:
+    """Change settings, refusing what would contradict another setting or the work already done."""
+    study.lock()
+    changes = {name: value for name, value in changes.items() if getattr(study, name) != value}
+    if "passage_length" in changes and study.published_at:
+        raise Refusal("Passages froze when the study was published, so their length cannot change.")
+    if "unit" in changes and study.responses.exclude(passage=None).exists():
+        raise Refusal("Volunteers have already answered for the present unit, so it cannot change.")
+    draft = copy(study)
+    vars(draft).update(changes)
+    _check(draft)
+    if changes.get("reference"):
+        _check_reference(draft)
+    if changes.keys() & TARGETS:
+        remember_finished(study)
+    draft.save(update_fields=changes)
+    vars(study).update(changes)
+    if changes:
+        study.touch()
+
+
+def _check(study: Study) -> None:
+    try:
+        study.clean_fields(exclude=["wording", "published_at"])
+    except ValidationError as error:
+        causes = (
+            f"{name.replace('_', ' ').capitalize()}: {' '.join(messages)}"
+            for name, messages in error.message_dict.items()
+        )
+        raise Refusal(" ".join(causes)) from None
+    if study.aggregator:
+        from segmentation.aggregators import find_aggregator
+
+        find_aggregator(study.aggregator)
+    if study.satellites != Study.Satellites.OFF and study.unit != Study.Unit.EXCHANGE:
+        raise Refusal("Only exchanges have satellites. Switch satellites off, or choose the exchange unit.")
+    if study.ask_labels and not study.codebook:
+        raise Refusal("Volunteers can be asked for labels only while the study has a codebook.")
+    if study.stop_when_settled and study.responses_minimum > study.responses_wanted:
+        raise Refusal("The minimum number of responses is above the number wanted.")
+    if study.completion_code and study.passage_cap and study.passage_cap < study.completion_passages:
+        raise Refusal("The cap on passages is below the number that earns the completion code.")
+
+
+def possible_references(study: Study) -> list[str]:
+    return [CROWD, *study.segmentations.order_by("pk").values_list("name", flat=True)]
+
+
+def _check_reference(study: Study) -> None:
+    names = possible_references(study)
+    if study.reference not in names:
+        raise Refusal(f"There is no segmentation named {study.reference!r}. Choose from {', '.join(names)}.")
+
+
+@transaction.atomic
+def set_wording(study: Study, **texts: str) -> None:
+    """Change the `instructions`, the `consent` text or both. Whichever is not given stays as it is."""
+    study.lock()
+    present = {name: getattr(study.wording, name, "") for name in ("instructions", "consent")}
+    # A browser sends CRLF, which must not pass for a new consent text that everyone has to accept again.
+    wanted = present | {name: "\n".join(text.strip().splitlines()) for name, text in texts.items()}
+    if study.wording and wanted == present:
+        return
+    study.wording = Wording.objects.create(study=study, version=study.wordings.count() + 1, **wanted)
+    study.save(update_fields=["wording"])
+    study.touch()
+
+
+@transaction.atomic
+def publish(study: Study, responses: int | None = None) -> None:
+    """Open the study to volunteers. The first time, this freezes its passages."""
+    study.lock()
+    if responses is not None:
+        update_study(study, responses_wanted=responses)
+    add_passages(study)
+    if not study.passages.filter(blank=False).exists():
+        raise Refusal(f"{study.slug} has no dialogue with text to mark. Import a transcript first.")
+    study.state = Study.State.OPEN
+    study.published_at = study.published_at or timezone.now()
+    study.save(update_fields=["state", "published_at"])
+    study.touch()
+
+
+@transaction.atomic
+def suspend(study: Study, state: Study.State) -> None:
+    """Pause or close the study: nobody gets a new passage, and work in hand is still accepted."""
+    study.lock()
+    if not study.published_at:
+        raise Refusal(f"{study.slug} has not been published.")
+    study.state = state
+    study.save(update_fields=["state"])
+    study.touch()
+
+
+def volunteer_hours(study: Study, responses: int) -> float:
+    """The time that `responses` a passage asks of volunteers in all."""
+    return sum(starmap(reading_seconds, sizes(study))) * responses / 3600

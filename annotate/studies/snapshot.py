@@ -1,0 +1,122 @@
+"""Read a study out of the database as plain records, as it stood at one moment."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from django.db import connection, connections, transaction
+from django.db.models import QuerySet
+
+from annotate.models import Cut, Dialogue, Labelling, Passage, Response, Study
+from annotate.studies.passages import unfinished
+from metrics.boundaries import from_text
+from segmentation import records
+
+BATCH = 50
+
+
+@contextmanager
+def consistent() -> Iterator[None]:
+    """A read-only transaction that sees one state of the database and keeps no volunteer waiting."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "sqlite":
+        connection.ensure_connection()
+        # The usual IMMEDIATE would hold the one write lock for as long as the reading takes.
+        options = vars(connections["default"])
+        usual, options["transaction_mode"] = options["transaction_mode"], "DEFERRED"
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            options["transaction_mode"] = usual
+    else:
+        with transaction.atomic():
+            with connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+
+
+def load_corpus(study: Study, *, text: bool = True, responses: bool = True) -> records.Corpus:
+    with consistent():
+        corpus = load_header(study)
+        corpus.dialogues = list(stream_dialogues(study, text=text, responses=responses))
+    return corpus
+
+
+def load_header(study: Study) -> records.Corpus:
+    """All of a corpus but its dialogues."""
+    study.refresh_from_db()
+    segmentations, label_sets = (
+        {
+            name: records.Origin(kind, details)  # type: ignore[arg-type]
+            for name, kind, details in rows.order_by("pk").values_list("name", "kind", "details")
+        }
+        for rows in (study.segmentations.all(), study.label_sets.all())
+    )
+    return records.Corpus(
+        unit=cast(records.Unit, study.unit),
+        codebook=dict(study.codebook),
+        segmentations=segmentations,
+        label_sets=label_sets,
+        aggregator=study.aggregator_in_use,
+        reference=study.reference or None,
+    )
+
+
+def load_dialogue(dialogue: Dialogue) -> records.Dialogue:
+    with consistent():
+        return _load_batch(dialogue.study, [dialogue.pk], text=True, responses=True)[0]
+
+
+def stream_dialogues(
+    study: Study, rows: QuerySet[Dialogue] | None = None, *, text: bool = True, responses: bool = True
+) -> Iterator[records.Dialogue]:
+    """The study's dialogues, or those in `rows`, in import order. Iterate inside `consistent()`.
+
+    Without `text`, every speaker and utterance is empty, which saves most of the reading.
+    """
+    ids = list((study.dialogues.all() if rows is None else rows).order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        yield from _load_batch(study, ids[start : start + BATCH], text=text, responses=responses)
+
+
+def _load_batch(study: Study, ids: list[int], *, text: bool, responses: bool) -> list[records.Dialogue]:
+    rows = Dialogue.objects.filter(pk__in=ids).order_by("pk")
+    loaded = {
+        row.pk: records.Dialogue(
+            row.name,
+            row.speakers if text else [""] * row.length,
+            row.texts if text else [""] * row.length,
+            unfinished=row.unfinished,
+        )
+        for row in (rows if text else rows.defer("speakers", "texts"))
+    }
+    if study.published_at:
+        short = set(
+            unfinished(study, Passage.objects.filter(dialogue__in=ids)).values_list("dialogue", flat=True)
+        )
+        for pk, dialogue in loaded.items():
+            dialogue.unfinished = pk in short
+
+    labellings = Labelling.objects.filter(dialogue__in=ids).order_by("label_set")
+    for pk, name, labels in labellings.values_list("dialogue", "label_set__name", "labels"):
+        loaded[pk].labels[name] = labels
+
+    cuts = Cut.objects.filter(dialogue__in=ids).order_by("segmentation")
+    for pk, name, flags, source in cuts.values_list(
+        "dialogue", "segmentation__name", "boundaries", "derived_from"
+    ):
+        loaded[pk].segmentations[name] = from_text(flags)
+        if source:
+            loaded[pk].derived_from[name] = source
+
+    if responses:
+        found = Response.objects.filter(dialogue__in=ids).order_by("pk")
+        for pk, name, start, flags, roles, *rest in found.values_list(
+            *("dialogue", "volunteer__pseudonym", "start", "boundaries", "satellites", "labels", "seconds"),
+            *("wording_version", "volunteer__excluded", "volunteer__simulated", "set_aside"),
+        ):
+            satellites = from_text(roles) if roles else None
+            loaded[pk].responses.append(records.Response(name, start, from_text(flags), satellites, *rest))
+    return list(loaded.values())

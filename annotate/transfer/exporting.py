@@ -1,0 +1,94 @@
+"""A study in any export format, from one consistent snapshot."""
+
+import platform
+import tempfile
+from collections.abc import Callable
+from importlib import metadata
+from typing import IO, Any
+
+from django.conf import settings
+from django.http import FileResponse
+from django.utils import timezone
+
+from annotate.models import Study
+from annotate.results.consensus import for_study
+from annotate.studies.names import lexicon_of
+from annotate.studies.references import reference_of
+from annotate.studies.snapshot import consistent, load_header, stream_dialogues
+from segmentation.errors import Refusal
+from segmentation.formats.source import quoted
+from segmentation.formats.writers import EXPORTS, Export
+from segmentation.formats.writing import StudyView
+from segmentation.names.publishing import masked_view
+
+__all__ = ["EXPORTS", "export_response", "spool_export", "write_export"]
+
+# Named one by one, so that no key, code or later secret is ever published by default.
+CITED_SETTINGS = (
+    *("slug", "title", "description", "state", "demo", "seed", "passage_length", "responses_wanted"),
+    *("stop_when_settled", "responses_minimum", "practice", "satellites", "ask_labels", "real_speakers"),
+    *("invitations_only", "passage_cap", "blind_experts", "aggregator", "reference"),
+)
+CITED_PACKAGES = ("turnmark", "numpy", "scipy", "scikit-learn", "onnxruntime")
+
+
+def write_export(study: Study, format: str, aggregator: str, write: Callable[[bytes], object]) -> None:
+    """An empty `aggregator` means the study's."""
+    export = _find(format)
+    with consistent():
+        header = load_header(study)
+        aggregator = aggregator or study.aggregator_in_use
+        view = StudyView(
+            header,
+            lambda: stream_dialogues(study),
+            aggregator,
+            for_study(study, aggregator),
+            lambda: _about(study),
+        )
+        if export.public and not study.real_speakers:
+            view = masked_view(view, lexicon_of(study), study.dialogues.values_list("name", flat=True))
+        for chunk in export.write(view):
+            write(chunk)
+
+
+def spool_export(study: Study, format: str, aggregator: str) -> IO[bytes]:
+    """The whole export in a nameless file on disk, which the caller closes.
+
+    That way a slow reader holds no database snapshot open, and a failure is an error and never a short file.
+    """
+    file = tempfile.TemporaryFile(dir=settings.TURNMARK_HOME)  # noqa: SIM115
+    try:
+        write_export(study, format, aggregator, file.write)
+        file.seek(0)
+    except BaseException:
+        file.close()
+        raise
+    return file
+
+
+def export_response(study: Study, format: str = "jsonl", aggregator: str = "") -> FileResponse:
+    export = _find(format)
+    file = spool_export(study, format, aggregator)
+    response = FileResponse(
+        file, as_attachment=True, filename=study.slug + export.ending, content_type=export.content_type
+    )
+    response.block_size = 256 * 1024
+    return response
+
+
+def _find(format: str) -> Export:
+    if format not in EXPORTS:
+        raise Refusal(f"There is no format named {quoted(format)}. Formats: {', '.join(EXPORTS)}.")
+    return EXPORTS[format]
+
+
+def _about(study: Study) -> dict[str, Any]:
+    return {
+        "exported_at": timezone.now().isoformat(timespec="seconds"),
+        "versions": {"python": platform.python_version()}
+        | {name: metadata.version(name) for name in CITED_PACKAGES},
+        "reference": reference_of(study),
+        "settings": {name: getattr(study, name) for name in CITED_SETTINGS},
+        "wordings": list(study.wordings.order_by("version").values("version", "instructions", "consent")),
+        "counts": {name: getattr(study, name).count() for name in ("dialogues", "responses")},
+    }

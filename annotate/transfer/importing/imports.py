@@ -1,0 +1,100 @@
+"""The doors to an import: from files, as a preview, and from a corpus in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+
+from annotate.models import Study
+from annotate.studies.lifecycle import create_study, update_study
+from annotate.studies.snapshot import consistent
+from annotate.transfer.importing import store
+from annotate.transfer.importing.plan import Incoming, Plan, make_plan
+from annotate.transfer.importing.report import Report, make_report
+from segmentation import records
+from segmentation.errors import Refusal
+from segmentation.formats.readers import read_into
+from segmentation.formats.reading import Choices, Reading
+from segmentation.formats.values import fold
+
+
+@dataclass
+class Preview:
+    reading: Reading
+    """As far as it got. Its `headers` are what columns can be chosen from."""
+    report: Report | None = None
+    refusal: Refusal | None = None
+
+
+def import_files(
+    study: Study | str,
+    paths: Sequence[Path | str],
+    choices: Choices | None = None,
+    *,
+    codebook: records.Codebook | None = None,
+    root: Path | None = None,
+) -> Report:
+    """Add files and folders to a study or, given a slug, to a new one. A refusal changes nothing.
+
+    `codebook` replaces the study's. Messages name each file from `root`, which keeps the server's folders
+    out of them.
+    """
+    reading = _start(study, choices)
+    read_into(reading, paths, root)
+    return make_report(_store(study, _incoming(reading, codebook)), reading)
+
+
+def preview_files(study: Study, paths: Sequence[Path], choices: Choices, root: Path | None = None) -> Preview:
+    """What `import_files` would do, or why it would refuse."""
+    reading = _start(study, choices)
+    try:
+        read_into(reading, paths, root)
+        with consistent():
+            return Preview(reading, make_report(make_plan(study, _incoming(reading, None)), reading))
+    except Refusal as refusal:
+        return Preview(reading, refusal=refusal)
+
+
+def store_corpus(study: Study, corpus: records.Corpus) -> Report:
+    return make_report(_store(study, Incoming(corpus)), Reading())
+
+
+def _start(study: Study | str, choices: Choices | None) -> Reading:
+    reading = Reading(choices or Choices())
+    if isinstance(study, Study):
+        reading.lengths = dict(study.dialogues.values_list("name", "length"))
+        reading.set_names = {fold(name): name for name in study.label_sets.values_list("name", flat=True)}
+    return reading
+
+
+def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
+    return Incoming(
+        reading.corpus,
+        reading.places,
+        reading.choices.unit,
+        codebook or reading.codebook,
+        replace_codebook=bool(codebook) or reading.choices.replace_codebook,
+        expects_codebook=reading.expects_codebook,
+    )
+
+
+def _store(target: Study | str, incoming: Incoming) -> Plan:
+    existing = target if isinstance(target, Study) else None
+    with consistent():
+        plan = make_plan(existing, incoming)
+    if existing and not plan.changes_anything:
+        return plan
+    rows = store.prepare(plan, existing)
+    with transaction.atomic():
+        study = existing or create_study(str(target))
+        study.lock()
+        # If anything but a response came first, the plan may be stale.
+        if existing and study.revision != plan.revision:
+            plan = make_plan(study, incoming)
+            rows = store.prepare(plan, study, rows)
+        store.write(study, plan, rows)
+        # After the rows, since the reference must be a segmentation that the study has.
+        update_study(study, **plan.settings)
+        study.touch()
+    return plan

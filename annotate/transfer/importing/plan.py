@@ -1,0 +1,312 @@
+"""What an import would add to a study. Working that out is the slow part, and takes no lock."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from django.db.models import Count, Sum
+
+from annotate.models import Dialogue, Study, Withdrawal
+from annotate.studies.labels import merges_of, respell, spellings_in, stored_labels
+from annotate.studies.snapshot import load_header, stream_dialogues
+from annotate.transfer.importing.codebook import CodebookChange, compare_codebooks
+from segmentation import records
+from segmentation.errors import Refusal
+from segmentation.formats.merging import Merges, additions, same_origin
+from segmentation.formats.reading import labels_by_set
+from segmentation.formats.source import Fault, located
+from segmentation.formats.values import Speller, check_distinct, check_size, fold
+
+LIVE_PSEUDONYM = re.compile(r"v-[0-9a-f]{8}")
+BATCH = 500
+
+Item = TypeVar("Item")
+
+
+def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """A query can take only so many values."""
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+@dataclass(frozen=True)
+class Incoming:
+    corpus: records.Corpus
+    places: Mapping[str, str] = field(default_factory=dict)
+    """Where each dialogue comes from, for messages."""
+    unit: records.Unit | None = None
+    codebook: records.Codebook | None = None
+    """Unlike the corpus's own, this unit and codebook were asked for, and change the study's."""
+    replace_codebook: bool = False
+    expects_codebook: bool = False
+
+    def refusal(self, dialogue: str, cause: str) -> Refusal:
+        place = self.places.get(dialogue)
+        return Refusal(f"{place}: {cause}" if place else cause[0].upper() + cause[1:])
+
+
+@dataclass
+class Plan:
+    revision: int = 0
+    """That of the study when the plan was made."""
+    settings: dict[str, object] = field(default_factory=dict)
+    new: list[records.Dialogue] = field(default_factory=list)
+    extended: list[records.Dialogue] = field(default_factory=list)
+    """The additions to dialogues that the study has."""
+    unchanged: int = 0
+    segmentations: dict[str, records.Origin] = field(default_factory=dict)
+    label_sets: dict[str, records.Origin] = field(default_factory=dict)
+    volunteers: dict[str, records.Response] = field(default_factory=dict)
+    """The new ones, each with a response that says whether they are excluded or simulated."""
+    codebook: CodebookChange | None = None
+    """Set if a codebook was given for a study that has one."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def dialogues(self) -> list[records.Dialogue]:
+        return self.new + self.extended
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.settings or self.dialogues or self.segmentations or self.label_sets)
+
+
+def make_plan(study: Study | None, incoming: Incoming) -> Plan:
+    """Call it inside `consistent()`. Without a study, it plans a new one."""
+    held = load_header(study) if study else records.Corpus()
+    plan = Plan(study.revision if study else 0)
+    merges = {name: merges_of(origin.details) for name, origin in held.label_sets.items()}
+    incoming = _without_withdrawn(plan, incoming)
+    _plan_dialogues(plan, study, incoming, merges)
+    _check_size(plan, study)
+    _plan_sets(plan, study, incoming, held)
+    _plan_volunteers(plan, study, incoming)
+    _plan_unit(plan, study, incoming)
+    _plan_choices(plan, study, incoming.corpus)
+    _plan_labels(plan, study, incoming, held.codebook)
+    return plan
+
+
+def _without_withdrawn(plan: Plan, incoming: Incoming) -> Incoming:
+    """An older export must not bring back someone who withdrew, into their own study or into a copy."""
+    dialogues = incoming.corpus.dialogues
+    names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
+    # Only the pseudonyms that the site gives out: `v1` in one file is not the `v1` of another.
+    digests = {Withdrawal.digest_of(name): name for name in names if LIVE_PSEUDONYM.fullmatch(name)}
+    gone = {
+        digests[digest]
+        for batch in batches(list(digests))
+        for digest in Withdrawal.objects.filter(digest__in=batch).values_list("digest", flat=True)
+    }
+    if not gone:
+        return incoming
+    who = "1 volunteer" if len(gone) == 1 else f"{len(gone):,} volunteers"
+    plan.notes.append(f"The responses of {who} who withdrew were left out.")
+    dialogues = [
+        replace(dialogue, responses=[each for each in dialogue.responses if each.volunteer not in gone])
+        for dialogue in dialogues
+    ]
+    return replace(incoming, corpus=replace(incoming.corpus, dialogues=dialogues))
+
+
+def _check_size(plan: Plan, study: Study | None) -> None:
+    if study and plan.new:
+        held = study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length", default=0))
+        with located(f"{study.slug} would grow too large"):
+            check_size(held["dialogues"] + len(plan.new), held["utterances"] + sum(map(len, plan.new)))
+
+
+def _plan_dialogues(plan: Plan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]) -> None:
+    waiting = {dialogue.id: dialogue for dialogue in incoming.corpus.dialogues}
+    if study and waiting:
+        stored = study.dialogues.values_list("name", "pk", "redacted")
+        shared = {name: (pk, set(redacted)) for name, pk, redacted in stored if name in waiting}
+        with_responses = any(waiting[name].responses for name in shared)
+        known = (
+            dialogue
+            for ids in batches(sorted(pk for pk, _ in shared.values()))
+            for dialogue in stream_dialogues(
+                study, Dialogue.objects.filter(pk__in=ids), responses=with_responses
+            )
+        )
+        for held in known:
+            try:
+                added = additions(held, waiting.pop(held.id), shared[held.id][1], merges)
+            except Fault as fault:
+                cause = (
+                    f"{fault} in the study. An import replaces nothing: use another name, or another study."
+                )
+                raise incoming.refusal(held.id, cause) from None
+            if added.speakers or added.texts or added.segmentations or added.labels or added.responses:
+                plan.extended.append(added)
+            else:
+                plan.unchanged += 1
+    for dialogue in waiting.values():
+        labels = {name: _merged(each, merges.get(name)) for name, each in dialogue.labels.items()}
+        plan.new.append(replace(dialogue, labels=labels))
+    plan.notes += [
+        f"The labels that were merged in {name!r} are merged in what was added too."
+        for name, merged in merges.items()
+        if merged and any(name in dialogue.labels for dialogue in plan.dialogues)
+    ]
+
+
+def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
+    return [label and merges.get(fold(label), label) for label in labels] if merges else labels
+
+
+def _plan_sets(plan: Plan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
+    authored = (
+        set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
+    )
+    for what, attribute, new, offered, stored in (
+        (
+            "segmentation",
+            "segmentations",
+            plan.segmentations,
+            incoming.corpus.segmentations,
+            held.segmentations,
+        ),
+        ("label set", "labels", plan.label_sets, incoming.corpus.label_sets, held.label_sets),
+    ):
+        new |= {name: origin for name, origin in offered.items() if name not in stored}
+        for dialogue in plan.dialogues:
+            for name in getattr(dialogue, attribute):
+                origin = offered.get(name, records.Origin())
+                if name not in stored:
+                    new.setdefault(name, origin)
+                elif not same_origin(stored[name], origin) or (what == "segmentation" and name in authored):
+                    raise incoming.refusal(
+                        dialogue.id,
+                        f"the study has a {what} named {name!r} of another origin ({stored[name].kind}), and "
+                        "the two would be mixed. Give this one another name.",
+                    )
+
+
+def _plan_volunteers(plan: Plan, study: Study | None, incoming: Incoming) -> None:
+    rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
+    stored = {name: flags for name, *flags in rows}
+    if not study and any(each.simulated for dialogue in plan.dialogues for each in dialogue.responses):
+        plan.settings["demo"] = True
+        plan.notes.append("The file has simulated responses, so the study is marked as a demonstration.")
+    may_simulate = not study or study.demo
+
+    # Withdrawals under version 0.1.0, or after the backup that a site was restored from, left no record.
+    served = {dialogue.id for dialogue in plan.extended} if study and study.published_at else set()
+    kept = set()
+    for dialogue in plan.dialogues:
+        for response in dialogue.responses:
+            name, cause = response.volunteer, None
+            if name in stored:
+                imported, excluded, was_simulated = stored[name]
+            else:
+                first = plan.volunteers.setdefault(name, response)
+                imported, excluded, was_simulated = True, first.excluded, first.simulated
+            if response.simulated and not may_simulate:
+                cause = "is simulated, and simulated responses never enter a study of real ones."
+            elif not imported:
+                cause = "is the name of someone who took part in this study, and did not give this response."
+            elif name not in stored and dialogue.id in served and LIVE_PSEUDONYM.fullmatch(name):
+                cause = "may have withdrawn from this study. If they took part in another, use a new study."
+            elif response.simulated != was_simulated:
+                cause = "is simulated in some responses and not in others."
+            elif response.excluded != excluded and name not in stored:
+                cause = "is excluded in some responses and not in others. A volunteer is excluded as a whole."
+            elif response.excluded != excluded:
+                kept.add(name)
+            if cause:
+                raise incoming.refusal(dialogue.id, f"volunteer {name!r} {cause}")
+    if kept:
+        plan.notes.append(f"The study's own choice of exclusion stands for {len(kept)} of the volunteers.")
+
+
+def _plan_unit(plan: Plan, study: Study | None, incoming: Incoming) -> None:
+    unit = incoming.unit or incoming.corpus.unit
+    if not unit or (study and unit == study.unit):
+        return
+    if study and not incoming.unit and (study.dialogues.exists() or study.satellites != Study.Satellites.OFF):
+        plan.notes.append(f"The files' unit is {unit}; the study's stays {study.unit}.")
+    else:
+        plan.settings["unit"] = unit
+        plan.notes.append(f"The study's unit is {unit}.")
+
+
+def _plan_choices(plan: Plan, study: Study | None, corpus: records.Corpus) -> None:
+    """A study without dialogues takes the files' aggregator and reference. Any other keeps its own."""
+    planned = copy(study) if study else Study()
+    vars(planned).update(plan.settings)
+    is_empty = not (study and study.dialogues.exists())
+    if corpus.aggregator and corpus.aggregator != (own := planned.aggregator_in_use):
+        if is_empty:
+            plan.settings["aggregator"] = corpus.aggregator
+            plan.notes.append(f"The study's aggregator is {corpus.aggregator}.")
+        else:
+            plan.notes.append(f"The files' aggregator is {corpus.aggregator}; the study's stays {own}.")
+    if corpus.reference and corpus.reference != planned.reference:
+        if not is_empty:
+            plan.notes.append(f"The files' reference is {corpus.reference!r}; the study keeps its own.")
+        elif corpus.reference in (records.CROWD, *plan.segmentations):
+            plan.settings["reference"] = corpus.reference
+            plan.notes.append(f"The study's reference is {corpus.reference!r}.")
+        else:
+            plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
+
+
+def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
+    """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
+    sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+    for dialogue in plan.dialogues:
+        for name, labels in labels_by_set(dialogue):
+            sets[name].update(labels)
+    offered = incoming.codebook or held or incoming.corpus.codebook or held
+    stored = stored_labels(study) if study and (sets or offered is not held) else {}
+    _check_distinct(sets, stored)
+    codebook = held
+    if offered is not held:
+        published = bool(study and study.published_at)
+        change = compare_codebooks(
+            held, offered, stored, replace=incoming.replace_codebook, published=published
+        )
+        codebook, plan.codebook = change.apply(held, offered), change if held else None
+    if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, offered)):
+        plan.notes.append("The files carry another codebook, which was left out.")
+    if incoming.expects_codebook and not codebook:
+        plan.notes.append(
+            "The study file's first line, which has the codebook, is missing. Add it, or entropy is scaled "
+            "by the labels in use and not by the codebook."
+        )
+    if not sets and codebook is held:
+        return
+
+    used = [label for label, _ in sum(sets.values(), Counter[str | None]()).most_common() if label]
+    speller = Speller([*spellings_in(stored), *codebook, *used])
+    codebook = {speller.spell(label): definition for label, definition in codebook.items()}
+    if list(codebook.items()) != list(held.items()):
+        plan.settings["codebook"] = [list(entry) for entry in codebook.items()]
+        plan.notes.append(f"The codebook has {len(codebook)} labels.")
+    if respelt := [label for label in used if speller.spell(label) != label]:
+        plan.new, plan.extended = (
+            [respell(each, speller) for each in part] for part in (plan.new, plan.extended)
+        )
+        pairs = (f"{label!r} as {speller.spell(label)!r}" for label in respelt)
+        plan.notes.append(
+            f"Labels that differ only in case or spacing are one, so it reads {some_of(list(pairs))}."
+        )
+    if codebook and (strange := sorted({speller.spell(label) for label in used} - set(codebook))):
+        plan.notes.append(f"Labels that are not in the codebook: {some_of(list(map(repr, strange)))}.")
+
+
+def _check_distinct(
+    sets: Mapping[str, Counter[str | None]], stored: Mapping[str, Counter[str | None]]
+) -> None:
+    for name in sets.keys() & stored.keys():
+        held, offered = ({fold(label) for label in each[name] if label} for each in (stored, sets))
+        if offered - held:
+            with located("With the labels that the study has"):
+                check_distinct(held | offered, name)
+
+
+def some_of(items: list[str], most: int = 4) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

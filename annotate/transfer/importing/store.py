@@ -1,0 +1,179 @@
+"""Writing a plan. Volunteers wait meanwhile, so every value is made ready before the transaction."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from django.db import connection
+
+from annotate.models import (
+    Cut,
+    Dialogue,
+    Exclusion,
+    Labelling,
+    LabelSet,
+    Passage,
+    Response,
+    Segmentation,
+    Study,
+    Volunteer,
+)
+from annotate.models.studies import new_key
+from annotate.site.bulk_insert import Row, insert_rows
+from annotate.studies import passages
+from annotate.transfer.importing.plan import Plan, batches
+from metrics.boundaries import to_text
+from segmentation import records
+from segmentation.aggregators.base import ballots
+from segmentation.words import count_words
+
+
+@dataclass
+class Rows:
+    """A plan as table rows, with names where the keys that are not yet known will go."""
+
+    dialogues: dict[str, Row]
+    words: dict[str, list[int]]
+    """How many each utterance has, for sizing passages."""
+    passages: dict[str, list[Row]]
+    """Those of each dialogue that gets its text now, if the study is published."""
+    volunteers: list[Row]
+    cuts: list[Row]
+    labellings: list[Row]
+    responses: list[Row]
+
+
+def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Rows:
+    """`earlier` has the rows of an earlier plan for the same files. What it made of their text is reused."""
+    rows = Rows(
+        dialogues={},
+        words=earlier.words if earlier else {},
+        passages={},
+        volunteers=[
+            (name, new_key(), each.excluded, each.simulated) for name, each in plan.volunteers.items()
+        ],
+        cuts=[],
+        labellings=[],
+        responses=[],
+    )
+    for new in plan.new:
+        rows.dialogues[new.id] = (earlier and earlier.dialogues.get(new.id)) or _dialogue_row(new)
+    if study and study.published_at:
+        excluded = set(study.volunteers.filter(excluded=True).values_list("pseudonym", flat=True))
+        excluded |= {name for name, each in plan.volunteers.items() if each.excluded}
+        with_text = [dialogue for dialogue in plan.dialogues if dialogue.texts]
+        for dialogue in sorted(with_text, key=lambda each: passages.place_in_order(study, each.id)):
+            words = rows.words.get(dialogue.id) or list(map(count_words, dialogue.texts))
+            rows.words[dialogue.id] = words
+            rows.passages[dialogue.id] = passages.rows_for(study, words, _viewers(dialogue, excluded))
+    for dialogue in plan.dialogues:
+        for name, boundaries in dialogue.segmentations.items():
+            rows.cuts.append((dialogue.id, name, to_text(boundaries), dialogue.derived_from.get(name, "")))
+        rows.labellings += [
+            (dialogue.id, name, json.dumps(labels)) for name, labels in dialogue.labels.items()
+        ]
+        rows.responses += [
+            (
+                *(dialogue.id, each.volunteer, each.start, each.stop, to_text(each.boundaries)),
+                "" if each.satellites is None else to_text(each.satellites),
+                None if each.labels is None else json.dumps(each.labels),
+                *(each.seconds, each.wording, each.set_aside),
+            )
+            for each in dialogue.responses
+        ]
+    return rows
+
+
+def _dialogue_row(dialogue: records.Dialogue) -> Row:
+    words = json.dumps(dialogue.speakers), json.dumps(dialogue.texts)
+    return (dialogue.id, len(dialogue), dialogue.unfinished, *words)
+
+
+def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
+    """Whether a volunteer is excluded is for the study to say, not the file."""
+    responses = [replace(each, excluded=each.volunteer in excluded) for each in dialogue.responses]
+    viewers: list[int] = ballots(replace(dialogue, responses=responses)).viewers.tolist()
+    return viewers
+
+
+def write(study: Study, plan: Plan, rows: Rows) -> None:
+    """Call it in a transaction, with the study as the plan found it."""
+    insert_rows(
+        Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues.values(), study=study
+    )
+    insert_rows(
+        Volunteer,
+        ("pseudonym", "secret", "excluded", "simulated"),
+        rows.volunteers,
+        study=study,
+        imported=True,
+    )
+    for model, origins in ((Segmentation, plan.segmentations), (LabelSet, plan.label_sets)):
+        named = [(name, origin.kind, json.dumps(origin.details)) for name, origin in origins.items()]
+        insert_rows(model, ("name", "kind", "details"), named, study=study)
+
+    dialogues = dict(study.dialogues.values_list("name", "pk"))
+    volunteers = dict(study.volunteers.filter(imported=True).values_list("pseudonym", "pk"))
+    segmentations = dict(study.segmentations.values_list("name", "pk"))
+    label_sets = dict(study.label_sets.values_list("name", "pk"))
+
+    def keyed(prepared: list[Row], owners: dict[str, int]) -> Iterable[Row]:
+        return ((dialogues[row[0]], owners[row[1]], *row[2:]) for row in prepared)
+
+    _extend(plan, dialogues, label_sets)
+    insert_rows(
+        Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations)
+    )
+    insert_rows(Labelling, ("dialogue", "label_set", "labels"), keyed(rows.labellings, label_sets))
+    marks = ("start", "stop", "boundaries", "satellites", "labels", "seconds", "wording_version", "set_aside")
+    insert_rows(Response, ("dialogue", "volunteer", *marks), keyed(rows.responses, volunteers), study=study)
+    excluded = [(volunteers[name],) for name, each in plan.volunteers.items() if each.excluded]
+    insert_rows(Exclusion, ("volunteer",), excluded, excluded=True, reason="Excluded in the imported file.")
+
+    if study.published_at:
+        _add_passages(study, plan, rows, dialogues)
+
+
+def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) -> None:
+    """They are served after all earlier ones."""
+    filled = [keys[dialogue.id] for dialogue in plan.extended if dialogue.texts]
+    served = set()
+    for ids in batches(filled):
+        # Passages without text were never served, so a dialogue that now has text is cut anew. Only a
+        # redaction can have given one of them words; that dialogue keeps its passages.
+        old = Passage.objects.filter(dialogue__in=ids)
+        kept = set(old.filter(blank=False).values_list("dialogue", flat=True))
+        old.exclude(dialogue__in=kept).delete()
+        old.update(blank=False)
+        served |= kept
+    fresh = (
+        (keys[name], *row) for name, own in rows.passages.items() if keys[name] not in served for row in own
+    )
+    passages.append(study, fresh)
+    # The passages of new dialogues came with their counts. Others have stored responses too.
+    passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
+
+
+def _extend(plan: Plan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
+    """Fill in what stored dialogues lacked."""
+    rated = {name for dialogue in plan.extended for name in dialogue.labels}
+    for name in rated - plan.label_sets.keys():
+        # The plan's list holds every stored label, and more of the utterances that were not rated.
+        for ids in batches([keys[dialogue.id] for dialogue in plan.extended if name in dialogue.labels]):
+            Labelling.objects.filter(dialogue__in=ids, label_set=label_sets[name]).delete()
+    for unfinished in (True, False):
+        answered = [
+            keys[each.id] for each in plan.extended if each.responses and each.unfinished is unfinished
+        ]
+        for ids in batches(answered):
+            Dialogue.objects.filter(pk__in=ids, unfinished=not unfinished).update(unfinished=unfinished)
+    for column in ("speakers", "texts"):
+        filled = [
+            (json.dumps(words), keys[each.id]) for each in plan.extended if (words := getattr(each, column))
+        ]
+        # One statement for all: the ORM would build one for each dialogue, with the lock in hand.
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {Dialogue._meta.db_table} SET {column} = %s, revision = revision + 1 WHERE id = %s",
+                filled,
+            )

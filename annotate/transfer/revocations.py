@@ -1,0 +1,154 @@
+"""Keeping a restore from undoing what people took back after the backup was made.
+
+A backup does not know that a link was later replaced, a token revoked, a volunteer withdrawn or an utterance
+redacted. The database that `restore --replace` overwrites does, so it is read first.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.contrib.sessions.models import Session
+from django.db.models import Model, QuerySet
+
+from annotate.crowd.withdrawal import withdraw
+from annotate.models import Dialogue, Invitation, MemberInvitation, Membership, Study, Token, User, Withdrawal
+from annotate.transfer.erasure import redact
+
+Identity = tuple[int, datetime]
+"""A row's id and time of creation. Ids alone repeat between sites, and after a restore."""
+
+
+@dataclass
+class StudyState:
+    progress: tuple[int, int]
+    key: str
+    invitations_only: bool
+    invitations: set[str]
+    member_invitations: set[str]
+    roles: dict[int, str]
+    volunteers: set[str]
+    withdrawals: set[str]
+    redacted: dict[str, list[int]]
+
+
+class Revocations:
+    """Make one before the rows are replaced, and call `repeat` after."""
+
+    def __init__(self) -> None:
+        self._studies = {identity: _state_of(study) for identity, study in _studies()}
+        self._users: dict[Identity, User] = {(user.pk, user.date_joined): user for user in User.objects.all()}
+        self._tokens = set(Token.objects.values_list("digest", flat=True))
+        self._sessions = set(Session.objects.values_list("pk", flat=True))
+        self._done: Counter[str] = Counter()
+
+    def repeat(self) -> list[str]:
+        """Take the same things back in the restored rows. Returns what the operator should be told."""
+        restored = dict(_studies())
+        known = {study: self._studies[each] for each, study in restored.items() if each in self._studies}
+        # A site that is behind the backup, such as a standby, lacks what is new and has not revoked it.
+        behind = any(_progress(study) > state.progress for study, state in known.items())
+        for study, state in known.items():
+            self._erase_again(study, state)
+            if not behind:
+                self._close_study_again(study, state)
+        users = [user for user in User.objects.all() if (user.pk, user.date_joined) in self._users]
+        if users and not behind:
+            self._close_accounts_again(users)
+
+        notes = []
+        if counts := ", ".join(f"{what} ({count})" for what, count in self._done.items() if count):
+            notes.append(f"These changes since the backup were kept: {counts}.")
+        for study, state in known.items():
+            # They are not erased on a guess: the replaced site may simply never have had them.
+            joined = set(study.volunteers.filter(imported=False).values_list("pseudonym", flat=True))
+            if not behind and (returned := sorted(joined - state.volunteers)):
+                notes.append(
+                    f"These volunteers are back in {study.slug}, though the replaced site did not have them: "
+                    f"{', '.join(returned)}. They may have withdrawn under release 0.1.0, which kept no "
+                    "record of that. If so, exclude them on the Volunteers tab."
+                )
+        if unchecked := sorted(study.slug for study in restored.values() if behind or study not in known):
+            notes.append(
+                f"This database could not say what has happened since the backup in: {', '.join(unchecked)}. "
+                "A link replaced since then works again, and so do revoked invitations and tokens, removed "
+                "members and old passwords. Withdrawn volunteers, redacted text and deleted studies are "
+                "back. Repeat those changes before you serve the site to others."
+            )
+        return notes
+
+    def _erase_again(self, study: Study, state: StudyState) -> None:
+        if state.withdrawals:
+            for volunteer in study.volunteers.all():
+                if Withdrawal.digest_of(volunteer.pseudonym) in state.withdrawals:
+                    withdraw(volunteer)
+                    self._done["withdrawals"] += 1
+            # Those who both joined and withdrew after the backup may still have a page open.
+            missing = state.withdrawals - set(study.withdrawals.values_list("digest", flat=True))
+            Withdrawal.objects.bulk_create(Withdrawal(study=study, digest=digest) for digest in missing)
+        for name, indices in state.redacted.items():
+            for dialogue in study.dialogues.filter(name=name):
+                for index in sorted(set(indices) - set(dialogue.redacted)):
+                    if index < dialogue.length:
+                        redact(dialogue, index)
+                        self._done["redactions"] += 1
+
+    def _close_study_again(self, study: Study, state: StudyState) -> None:
+        row = Study.objects.filter(pk=study.pk)
+        self._done["replaced links"] += row.exclude(key=state.key).update(key=state.key)
+        if state.invitations_only:
+            closed = row.filter(invitations_only=False).update(invitations_only=True)
+            self._done["studies set to invitations only"] += closed
+        self._done["revoked invitations"] += _keep_only(
+            Invitation.objects.filter(study=study), "key", state.invitations
+        ) + _keep_only(MemberInvitation.objects.filter(study=study), "digest", state.member_invitations)
+        self._done["removed members"] += _keep_only(study.memberships.all(), "user", set(state.roles))
+        for user, role in state.roles.items():
+            changed = Membership.objects.filter(study=study, user=user).exclude(role=role).update(role=role)
+            self._done["changed roles"] += changed
+
+    def _close_accounts_again(self, users: list[User]) -> None:
+        for user in users:
+            current = self._users[user.pk, user.date_joined]
+            if (user.password, user.is_active) != (current.password, current.is_active):
+                user.password, user.is_active = current.password, current.is_active
+                user.save(update_fields=["password", "is_active"])
+                self._done["changed passwords"] += 1
+        self._done["revoked tokens"] += _keep_only(
+            Token.objects.filter(user__in=users), "digest", self._tokens
+        )
+        _keep_only(Session.objects.all(), "pk", self._sessions)
+
+
+def _studies() -> Iterator[tuple[Identity, Study]]:
+    for study in Study.objects.exclude(state=Study.State.DELETING):
+        yield (study.pk, study.created_at), study
+
+
+def _progress(study: Study) -> tuple[int, int]:
+    """It only grows: whatever removes a response raises the revision."""
+    return study.revision, study.responses.count()
+
+
+def _state_of(study: Study) -> StudyState:
+    redacted = Dialogue.objects.filter(study=study, revision__gt=0).values_list("name", "redacted")
+    return StudyState(
+        progress=_progress(study),
+        key=study.key,
+        invitations_only=study.invitations_only,
+        invitations=set(study.invitations.values_list("key", flat=True)),
+        member_invitations=set(study.member_invitations.values_list("digest", flat=True)),
+        roles=dict(study.memberships.values_list("user", "role")),
+        volunteers=set(study.volunteers.values_list("pseudonym", flat=True)),
+        withdrawals=set(study.withdrawals.values_list("digest", flat=True)),
+        redacted=dict(redacted),
+    )
+
+
+def _keep_only(rows: QuerySet[Model], field: str, values: set[str] | set[int]) -> int:
+    """Delete the rows whose `field` is not among `values`, and count them."""
+    gone = [pk for pk, value in rows.values_list("pk", field) if value not in values]
+    for pk in gone:
+        rows.filter(pk=pk).delete()
+    return len(gone)
