@@ -10,7 +10,7 @@ from benchmarks.crowds_simulated import draw_truths
 from benchmarks.measure import print_table
 from metrics.boundaries import Boundaries
 from segmentation.aggregators.base import Ballots
-from segmentation.aggregators.stopping import settled
+from segmentation.aggregators.weighted.stopping import settled
 from segmentation.simulation import draw_scene, draw_volunteers
 
 REFIT_AFTER = 0.3

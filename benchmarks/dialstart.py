@@ -24,7 +24,7 @@ from benchmarks.measure import CORPORA, cpu_seconds, print_table
 from benchmarks.segmenters_runs import build, cut_all
 from segmentation.formats import read_paths
 from segmentation.records import Dialogue
-from segmentation.segmenters.dialstart import DialStart
+from segmentation.segmenters.dialstart.segmenter import DialStart
 
 BERT = "google-bert/bert-base-uncased"
 SAMPLE_DIALOGUES, SAMPLE_UTTERANCES = 3, 21

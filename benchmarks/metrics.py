@@ -17,8 +17,8 @@ from metrics.chance import to_edges
 from metrics.goldfree import by_formulas, encode
 from metrics.matching import boundary_similarities
 from metrics.windows import pks, window_diffs, window_size
-from segmentation.comparison.crowd import analyse
-from segmentation.comparison.material import gather
+from segmentation.comparison.crowd.analysis import analyse
+from segmentation.comparison.inputs import gather
 from segmentation.comparison.options import Options
 from segmentation.comparison.study import compare
 from segmentation.formats import read_paths

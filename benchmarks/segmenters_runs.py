@@ -9,7 +9,7 @@ from segmentation.embedding.sentences import SentenceEncoder
 from segmentation.records import Dialogue, Unit
 from segmentation.segmenters import SEGMENTERS
 from segmentation.segmenters.base import Context, Cut, Segmenter
-from segmentation.segmenters.depth import deepest, depths, sigmoid, window_cosines
+from segmentation.segmenters.dialstart.depth import deepest, depths, sigmoid, window_cosines
 
 
 def build(method: str, cache: Path, unit: Unit = "topic", **settings: Any) -> Segmenter[Any]:

@@ -18,7 +18,7 @@ from annotate.results.figures.votes import peak_figure
 from annotate.results.vote_chart import load_sheet
 from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import to_lengths
-from segmentation.formats.writing import StudyView, crowd_details
+from segmentation.formats.write.study_view import StudyView, crowd_details
 from segmentation.records import CROWD, Corpus
 
 

@@ -20,8 +20,8 @@ from annotate.transfer import importing
 from annotate.transfer.importing import uploads
 from annotate.transfer.importing.report import Report
 from segmentation.errors import Refusal
-from segmentation.formats.reading import ROLES, Choices
-from segmentation.formats.source import Choice, Unreadable
+from segmentation.formats.read.collector import ROLES, Choices
+from segmentation.formats.read.source import Choice, Unreadable
 from segmentation.records import UNLABELLED, Unit
 
 File = Annotated[

@@ -20,7 +20,7 @@ from annotate.runs.methods import METHODS
 from annotate.runs.plans import Order, Transfer
 from annotate.runs.status import is_outdated, status
 from annotate.studies.snapshot import consistent
-from segmentation.llm.providers import find_provider, provider_names
+from segmentation.segmenters.llm.providers import find_provider, provider_names
 
 
 class Agreement(Input):

@@ -21,7 +21,7 @@ def derive_settling(study: Study, options: dict[str, Any]) -> None:
     """Judge every passage afresh: what is learned of a volunteer later can also reopen one."""
     from annotate.results.consensus import fit_study
     from annotate.studies.snapshot import consistent
-    from segmentation.aggregators.stopping import settled
+    from segmentation.aggregators.weighted.stopping import settled
 
     with consistent():
         study.refresh_from_db()

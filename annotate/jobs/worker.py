@@ -18,7 +18,7 @@ from annotate.jobs.leases import LEASE_SECONDS, Lease, LeaseLost, claim, expiry,
 from annotate.jobs.tasks import carry_out
 from annotate.models import Job, Run
 from segmentation.errors import Refusal
-from segmentation.llm.providers import find_provider, provider_names
+from segmentation.segmenters.llm.providers import find_provider, provider_names
 
 if TYPE_CHECKING:
     from annotate.jobs.broker import Queue

@@ -5,8 +5,8 @@ from typing import Any
 from annotate.models import Study
 from annotate.runs.status import is_outdated
 from annotate.studies.snapshot import consistent, load_corpus
-from segmentation.comparison.crowd import analyse
-from segmentation.comparison.material import gather
+from segmentation.comparison.crowd.analysis import analyse
+from segmentation.comparison.inputs import gather
 from segmentation.comparison.options import CrowdOptions, Options
 from segmentation.comparison.study import compare
 

@@ -74,7 +74,7 @@ def _measure(study: Study) -> Size:
 
 
 def _fitting(size: Size) -> float:
-    from segmentation.aggregators.weighted import BLOCK_GAPS
+    from segmentation.aggregators.weighted.fit import BLOCK_GAPS
 
     if not size.responses:
         return 0
@@ -103,7 +103,7 @@ def _comparing(study: Study, size: Size, *, labelled: bool) -> float:
 
 
 def _analysing(size: Size) -> float:
-    from segmentation.comparison.curve import count_draws
+    from segmentation.comparison.crowd.curve import count_draws
 
     draws = count_draws(size.utterances)
     by_dialogue = (2 * MILLI + 30 * MICRO * draws) * size.dialogues + 0.5 * MICRO * draws * size.utterances

@@ -14,7 +14,7 @@ from segmentation.comparison.report.latex import to_latex
 from segmentation.comparison.report.scores import basis
 from segmentation.comparison.report.table import Table
 from segmentation.comparison.report.writers import to_csv
-from segmentation.formats.spreadsheet import BYTE_ORDER_MARK
+from segmentation.formats.write.spreadsheet import BYTE_ORDER_MARK
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -27,7 +27,7 @@ from segmentation.aggregators import FITTED
 from segmentation.aggregators.base import ballots
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Inputs
-from segmentation.segmenters.llm_base import LlmMethod
+from segmentation.segmenters.llm.base import LlmMethod
 
 M = TypeVar("M", bound=LlmMethod[Any])
 

@@ -11,10 +11,10 @@ from annotate.runs.methods import build
 from annotate.runs.outcomes import UNCOUNTED, Outcomes
 from annotate.studies.snapshot import consistent
 from segmentation.errors import Refusal
-from segmentation.llm.questions import Question
-from segmentation.segmenters.llm import LlmSegmenter
-from segmentation.segmenters.llm_base import LlmParameters
-from segmentation.segmenters.llm_labels import Labeller
+from segmentation.labellers.llm import Labeller
+from segmentation.segmenters.llm.base import LlmParameters
+from segmentation.segmenters.llm.questions import Question
+from segmentation.segmenters.llm.segmenter import LlmSegmenter
 
 MASKING_CHANGED = "Its masked names changed after the run was started, so it was not sent. Run it again."
 
@@ -64,7 +64,7 @@ def ask(lease: Lease, run: Run) -> None:
     for pk in list(unfinished):
         assemble_if_answered(pk)
     if unfinished:
-        from segmentation.llm.client import ask_all
+        from segmentation.segmenters.llm.client import ask_all
 
         with outcomes.saving(share_done()):
             pass

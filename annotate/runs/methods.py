@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from annotate.models import Run, Study
 from segmentation.errors import Refusal
+from segmentation.labellers.llm import Labeller
 from segmentation.records import Unit
 from segmentation.segmenters import SEGMENTERS
 from segmentation.segmenters.base import Context, Parameters, Segmenter
-from segmentation.segmenters.llm_labels import Labeller
 
 Method = Segmenter[Any] | Labeller
 P = TypeVar("P", bound=Parameters)

@@ -11,7 +11,7 @@ from annotate.runs import inputs
 from annotate.runs.methods import LABEL, Method, build, settings_under, unit_defaults
 from segmentation.errors import Refusal
 from segmentation.records import CROWD, Labels
-from segmentation.segmenters.llm_base import LlmMethod
+from segmentation.segmenters.llm.base import LlmMethod
 
 
 @dataclass(frozen=True)

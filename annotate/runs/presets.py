@@ -8,7 +8,7 @@ from pydantic import Field
 from annotate.models import Study
 from annotate.runs.methods import parse_settings
 from annotate.runs.plans import Order
-from segmentation.segmenters.llm_base import ProviderParameters
+from segmentation.segmenters.llm.base import ProviderParameters
 
 PAPER = "paper"
 SUMMARY = "An LLM and Dial-Start, each with and without the codebook, beside the four baselines."

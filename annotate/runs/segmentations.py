@@ -13,7 +13,7 @@ from annotate.runs.methods import LABEL
 from annotate.studies.references import reference_of
 from annotate.studies.stamps import purge_derived
 from segmentation.errors import Refusal
-from segmentation.formats.values import tidy
+from segmentation.formats.read.values import tidy
 from segmentation.records import CROWD
 
 LONGEST_NAME = 80

@@ -8,9 +8,9 @@ from annotate.models import Study
 from annotate.studies.labels import stored_spellings
 from annotate.studies.lifecycle import update_study
 from segmentation.errors import Refusal
-from segmentation.formats.codebook import from_pairs
-from segmentation.formats.source import located
-from segmentation.formats.values import Speller
+from segmentation.formats.read.codebook import from_pairs
+from segmentation.formats.read.source import located
+from segmentation.formats.read.values import Speller
 
 
 @transaction.atomic

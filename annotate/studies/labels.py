@@ -12,9 +12,9 @@ from django.db.models import QuerySet
 from annotate.models import Labelling, LabelSet, Study
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.merging import Merges
-from segmentation.formats.source import located, quoted
-from segmentation.formats.values import Speller, as_label, fold
+from segmentation.formats.read.merging import Merges
+from segmentation.formats.read.source import located, quoted
+from segmentation.formats.read.values import Speller, as_label, fold
 
 MERGED = "merged"
 """The key in a label set's details under which merges are kept, so that a later import repeats them."""

@@ -16,9 +16,9 @@ from annotate.studies.names import lexicon_of
 from annotate.studies.references import reference_of
 from annotate.studies.snapshot import consistent, load_header, stream_dialogues
 from segmentation.errors import Refusal
-from segmentation.formats.source import quoted
-from segmentation.formats.writers import EXPORTS, Export
-from segmentation.formats.writing import StudyView
+from segmentation.formats.read.source import quoted
+from segmentation.formats.write.registry import EXPORTS, Export
+from segmentation.formats.write.study_view import StudyView
 from segmentation.names.publishing import masked_view
 
 __all__ = ["EXPORTS", "export_response", "spool_export", "write_export"]

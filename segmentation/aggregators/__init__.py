@@ -6,7 +6,7 @@ from functools import partial
 from segmentation.aggregators.base import Aggregator, Consensus, CountingRule, ballots
 from segmentation.aggregators.majority import majority_boundaries
 from segmentation.aggregators.peak import peak_boundaries
-from segmentation.aggregators.weighted import weighted_consensus
+from segmentation.aggregators.weighted.fit import weighted_consensus
 from segmentation.errors import Refusal
 from segmentation.records import Dialogue
 

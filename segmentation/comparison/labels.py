@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from metrics.goldfree import Labelled, encode
 from segmentation.aggregators.plurality import crowd_labels
-from segmentation.comparison.material import Item, Material, check_name
+from segmentation.comparison.inputs import Item, Material, check_name
 from segmentation.comparison.options import Options
 from segmentation.records import CROWD, UNLABELLED, Corpus, Labels
 

@@ -9,7 +9,7 @@ from metrics.arrays import Floats, columns
 from metrics.matching import boundary_similarities
 from metrics.uncertainty import ratio
 from segmentation.comparison import circular
-from segmentation.comparison.material import Item, Material
+from segmentation.comparison.inputs import Item, Material
 from segmentation.comparison.measures import Json, summarise
 
 

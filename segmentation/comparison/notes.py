@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from metrics.uncertainty import FEWEST_DIALOGUES
+from segmentation.comparison.inputs import Material
 from segmentation.comparison.labels import Reading
-from segmentation.comparison.material import Material
 from segmentation.comparison.measures import GOLD_FREE, Json, named_measures
 
 THIN_CROWD = 10

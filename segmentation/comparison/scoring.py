@@ -13,8 +13,8 @@ from metrics.goldfree import Labelled, by_formulas, by_released_code
 from metrics.matching import boundary_similarities, hits_within_one
 from metrics.windows import pks, window_diffs, window_size
 from segmentation.comparison import circular
+from segmentation.comparison.inputs import Item, Material
 from segmentation.comparison.labels import Reading
-from segmentation.comparison.material import Item, Material
 from segmentation.records import CROWD
 
 SHUFFLED_UTTERANCES = 1_500_000

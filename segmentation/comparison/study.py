@@ -2,9 +2,9 @@
 
 from metrics.uncertainty import FEWEST_DIALOGUES, RESAMPLES
 from segmentation.aggregators.base import counted
-from segmentation.comparison.crowd import analyse
+from segmentation.comparison.crowd.analysis import analyse
+from segmentation.comparison.inputs import Item, Material, check_name, gather, own_work
 from segmentation.comparison.labels import label_names, read_labels
-from segmentation.comparison.material import Item, Material, check_name, gather, own_work
 from segmentation.comparison.matrix import agreement_matrix
 from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import comparison_notes

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from segmentation.formats.limits import DEFINITION_CHARACTERS, UTTERANCE_CHARACTERS
-from segmentation.formats.writing import StudyView
+from segmentation.formats.write.study_view import StudyView
 from segmentation.names.ids import public_ids
 from segmentation.names.lexicon import Lexicon
 from segmentation.names.masking import Masker, with_changes

@@ -4,9 +4,9 @@ from typing import Any
 
 from segmentation.segmenters.base import Segmenter
 from segmentation.segmenters.baselines import LastInTurn, NoBoundaries, Random, Trigger
-from segmentation.segmenters.dialstart import DialStart, DialStartDa
-from segmentation.segmenters.learned import Learned
-from segmentation.segmenters.llm import Llm, LlmCodebook
+from segmentation.segmenters.dialstart.segmenter import DialStart, DialStartDa
+from segmentation.segmenters.learned.segmenter import Learned
+from segmentation.segmenters.llm.segmenter import Llm, LlmCodebook
 from segmentation.segmenters.topic import Topic
 
 SEGMENTERS: dict[str, type[Segmenter[Any]]] = {

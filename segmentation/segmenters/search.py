@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from metrics.boundaries import Boundaries
 from segmentation.embedding.encoder import Vectors
-from segmentation.segmenters.depth import Scores
+from segmentation.segmenters.dialstart.depth import Scores
 
 Floats = NDArray[np.float64]
 Cost = Callable[[Floats, Floats], Floats]

@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 from metrics.boundaries import Boundaries
 from segmentation.embedding.encoder import Vectors
 from segmentation.records import Dialogue
-from segmentation.segmenters.adaptation import Adaptation
 from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters
-from segmentation.segmenters.depth import Scores, depths, window_cosines
-from segmentation.segmenters.memory import Memory
+from segmentation.segmenters.dialstart.adaptation import Adaptation
+from segmentation.segmenters.dialstart.depth import Scores, depths, window_cosines
+from segmentation.segmenters.dialstart.retrieval import Memory
+from segmentation.segmenters.embedded_utterances import TextSegmenter, embedded_groups, on_all_gaps
+from segmentation.segmenters.fitted_scores import store, stored
 from segmentation.segmenters.search import cheapest, mixedness
-from segmentation.segmenters.spoken import TextSegmenter, embedded_groups, on_all_gaps
-from segmentation.segmenters.stored import store, stored
 
 NEIGHBOURS, TEMPERATURE = 20, 0.1
 MOVE_PENALTY = 0.35

@@ -11,9 +11,9 @@ from benchmarks.crowds_stopping import Collection
 from metrics import window_diff
 from metrics.boundaries import from_lengths, to_lengths
 from segmentation.aggregators.base import Ballots
-from segmentation.aggregators.chain import ON, Chain
-from segmentation.aggregators.stopping import settled
-from segmentation.aggregators.weighted import weighted_consensus
+from segmentation.aggregators.weighted.chain import ON, Chain
+from segmentation.aggregators.weighted.fit import weighted_consensus
+from segmentation.aggregators.weighted.stopping import settled
 
 LENGTHS = [3, 4, 2, 5, 3, 4, 6, 3]
 
@@ -105,7 +105,7 @@ def test_names_order_blocks_and_unanswered_dialogues_change_nothing(monkeypatch)
     ]
     empty = replace(study[0], volunteers=[], marked=study[0].marked[:0], seen=study[0].seen[:0])
     found = weighted_consensus(study)
-    monkeypatch.setattr("segmentation.aggregators.weighted.BLOCK_GAPS", 300)
+    monkeypatch.setattr("segmentation.aggregators.weighted.fit.BLOCK_GAPS", 300)
     others = weighted_consensus([empty, *renamed[::-1]])[:0:-1]
     for one, other in zip(found, others, strict=True):
         assert one.probabilities.tolist() == other.probabilities.tolist()

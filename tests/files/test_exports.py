@@ -15,7 +15,7 @@ from annotate.studies import snapshot
 from annotate.studies.lifecycle import publish, update_study
 from annotate.transfer.exporting import EXPORTS, export_response, write_export
 from segmentation.errors import Refusal
-from segmentation.formats.spreadsheet import safe_cell
+from segmentation.formats.write.spreadsheet import safe_cell
 from tests.support.builders import add_response, make_study
 from tests.support.files import command, entry, exported, save
 

@@ -89,7 +89,7 @@ def test_a_reply_in_flight_is_not_stored(provider, monkeypatch):
     # Between the last look at the lease and the commit, so that only the commit can stop it.
     monkeypatch.setattr(Lease, "check", lambda lease: None)
     monkeypatch.setattr(
-        "segmentation.segmenters.llm.LlmSegmenter.join",
+        "segmentation.segmenters.llm.segmenter.LlmSegmenter.join",
         lambda *_: redact(study.dialogues.get(), 0) or [False] * 7,
     )
     carry_out(claim_next())

@@ -12,9 +12,9 @@ from annotate.runs.status import failures, is_outdated
 from annotate.studies.labels import merge_labels
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.llm.providers import find_provider
 from segmentation.segmenters.base import Context, Fit
-from segmentation.segmenters.llm import Llm, UnitParameters
+from segmentation.segmenters.llm.providers import find_provider
+from segmentation.segmenters.llm.segmenter import Llm, UnitParameters
 from tests.support.builders import make_study
 from tests.support.jobs import add_dialogue, add_labels, complete_run, drain, lengths_of, queue_run
 from tests.support.llm import KEY, Provider, completion, error, every_third

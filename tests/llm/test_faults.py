@@ -12,7 +12,7 @@ from annotate.jobs.leases import Lease
 from annotate.models import LlmReply
 from annotate.runs.control import retry_failed
 from annotate.runs.status import failures
-from segmentation.llm.client import _retry_after
+from segmentation.segmenters.llm.client import _retry_after
 from tests.support.builders import make_study
 from tests.support.jobs import complete_run, drain, everything_stored, lengths_of, queue_run
 from tests.support.llm import KEY, Provider, completion, error, every_third
@@ -87,7 +87,7 @@ def test_a_passing_fault_costs_only_a_retry(provider):
 
 
 def test_a_silent_server_times_out(provider, monkeypatch):
-    monkeypatch.setattr("segmentation.llm.client.TIMEOUT", 0.05)
+    monkeypatch.setattr("segmentation.segmenters.llm.client.TIMEOUT", 0.05)
     over = threading.Event()
     provider.script = lambda request: over.wait(30) and None
     run = complete_run(make_study(), "llm", model="m")

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from segmentation.llm.windows import plan_windows, stitch
+from segmentation.segmenters.llm.windows import plan_windows, stitch
 
 
 def test_a_short_dialogue_is_one_window():

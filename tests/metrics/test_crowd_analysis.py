@@ -10,9 +10,9 @@ from nltk.metrics import windowdiff
 from metrics import boundary_similarity, kappa, window_diff
 from metrics.boundaries import to_lengths, to_text
 from segmentation.aggregators import COUNTING, aggregate
-from segmentation.comparison import among
-from segmentation.comparison.crowd import analyse
-from segmentation.comparison.material import gather
+from segmentation.comparison.crowd import agreement as among
+from segmentation.comparison.crowd.analysis import analyse
+from segmentation.comparison.inputs import gather
 from segmentation.comparison.options import CrowdOptions
 from segmentation.formats import read_paths
 from segmentation.records import Corpus, Response

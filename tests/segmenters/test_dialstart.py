@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from benchmarks.segmenters_runs import build, raw_encoder
 from metrics.boundaries import to_lengths
 from segmentation.errors import Refusal
-from segmentation.segmenters import memory, spoken
+from segmentation.segmenters import embedded_utterances
+from segmentation.segmenters.dialstart import retrieval
 from tests.support.needs import ROOT
 from tests.support.talks import COOKING, DOGS, TRAINS, cuts, lengths, talk
 
@@ -102,7 +103,7 @@ def test_a_very_small_study_gets_the_raw_encoders_cut(read, vectors):
 
 @pytest.mark.parametrize("method", ["dialstart", "topic"])
 def test_neither_given_boundaries_nor_the_order_of_import_matter(method, read, vectors, monkeypatch):
-    monkeypatch.setattr(spoken, "GROUP_UTTERANCES", 500)
+    monkeypatch.setattr(embedded_utterances, "GROUP_UTTERANCES", 500)
     study = read("dialseg.json")[:30]
     bare = [replace(dialogue, segmentations={}) for dialogue in reversed(study)]
     assert lengths(method, bare, vectors)[::-1] == lengths(method, study, vectors)
@@ -117,9 +118,9 @@ def test_a_dialogue_that_changed_after_the_fit_is_refused(vectors):
 
 
 @pytest.mark.parametrize(("method", "settings"), WITH_LABELS)
-@pytest.mark.parametrize("capacity", [memory.CAPACITY, 60])
+@pytest.mark.parametrize("capacity", [retrieval.CAPACITY, 60])
 def test_a_dialogues_own_labels_cannot_affect_its_cut(method, settings, capacity, read, vectors, monkeypatch):
-    monkeypatch.setattr(memory, "CAPACITY", capacity)
+    monkeypatch.setattr(retrieval, "CAPACITY", capacity)
     own, *others = [each for each in read("class.csv") if any(each.labels.get("human", []))][:6]
     generator = np.random.default_rng(0)
     invented = generator.choice(["A new label", "zzz", ""], len(own)).tolist()

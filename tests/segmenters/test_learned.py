@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 from benchmarks.segmenters_runs import build
 from metrics.boundaries import from_lengths, to_lengths
 from segmentation.errors import Refusal
-from segmentation.segmenters import learned
+from segmentation.segmenters.learned import segmenter as learned
 from tests.support.talks import cuts, lengths, talk
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from segmentation.segmenters.classifier import marginals
-from segmentation.segmenters.depth import deepest, depths, window_cosines
-from segmentation.segmenters.features import run_lengths
-from segmentation.segmenters.memory import Examples
+from segmentation.segmenters.dialstart.depth import deepest, depths, window_cosines
+from segmentation.segmenters.dialstart.retrieval import Examples
+from segmentation.segmenters.learned.classifier import marginals
+from segmentation.segmenters.learned.features import run_lengths
 from segmentation.segmenters.search import cheapest, mixedness, scatter
 
 LITERAL = {

@@ -97,6 +97,6 @@ def provider(monkeypatch):
     server = Provider()
     for name, value in server.environment.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("segmentation.llm.client.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("segmentation.segmenters.llm.client.FIRST_PAUSE", 0.001)
     yield server
     server.stop()

@@ -7,7 +7,7 @@ from annotate.models import Study
 from annotate.transfer.importing import import_files
 from segmentation.errors import Refusal
 from segmentation.formats import Choices, read_codebook
-from segmentation.formats.reading import ROLES, Role
+from segmentation.formats.read.collector import ROLES, Role
 from segmentation.records import UNITS
 
 

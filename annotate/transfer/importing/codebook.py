@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.values import fold
+from segmentation.formats.read.values import fold
 from segmentation.records import CROWD, Codebook
 
 

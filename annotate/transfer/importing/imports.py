@@ -14,9 +14,9 @@ from annotate.transfer.importing.plan import Incoming, Plan, make_plan
 from annotate.transfer.importing.report import Report, make_report
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.readers import read_into
-from segmentation.formats.reading import Choices, Reading
-from segmentation.formats.values import fold
+from segmentation.formats.read.collector import Choices, Reading
+from segmentation.formats.read.registry import read_into
+from segmentation.formats.read.values import fold
 
 
 @dataclass

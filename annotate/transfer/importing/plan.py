@@ -15,10 +15,10 @@ from annotate.studies.snapshot import load_header, stream_dialogues
 from annotate.transfer.importing.codebook import CodebookChange, compare_codebooks
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.merging import Merges, additions, same_origin
-from segmentation.formats.reading import labels_by_set
-from segmentation.formats.source import Fault, located
-from segmentation.formats.values import Speller, check_distinct, check_size, fold
+from segmentation.formats.read.collector import labels_by_set
+from segmentation.formats.read.merging import Merges, additions, same_origin
+from segmentation.formats.read.source import Fault, located
+from segmentation.formats.read.values import Speller, check_distinct, check_size, fold
 
 LIVE_PSEUDONYM = re.compile(r"v-[0-9a-f]{8}")
 BATCH = 500

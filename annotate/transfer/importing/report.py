@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from annotate.transfer.importing.codebook import CodebookChange
 from annotate.transfer.importing.plan import Plan, some_of
-from segmentation.formats.reading import FileReport, Reading
-from segmentation.formats.source import printable
+from segmentation.formats.read.collector import FileReport, Reading
+from segmentation.formats.read.source import printable
 
 
 @dataclass

@@ -19,8 +19,8 @@ from django.core.files.uploadhandler import FileUploadHandler
 
 from annotate.models import Study
 from segmentation.errors import Refusal
-from segmentation.formats.readers import check_totals
-from segmentation.formats.source import printable, quoted
+from segmentation.formats.read.registry import check_totals
+from segmentation.formats.read.source import printable, quoted
 
 KEPT_SECONDS = 6 * 3600
 SMALL_BYTES = 512 * 1024

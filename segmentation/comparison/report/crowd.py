@@ -1,9 +1,9 @@
 """The tables of a crowd analysis."""
 
+from segmentation.comparison.crowd.volunteers import FLAGS
 from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural
 from segmentation.comparison.report.table import Cell, Column, Table, figure_cell, finish
-from segmentation.comparison.volunteers import FLAGS
 from segmentation.records import CROWD
 
 AGREEMENT = {

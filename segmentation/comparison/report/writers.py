@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from segmentation.comparison.report.table import Table
-from segmentation.formats.spreadsheet import csv_text
+from segmentation.formats.write.spreadsheet import csv_text
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MARKDOWN = re.compile(r"[\\`*_|<>&~$\[\]]")

@@ -17,11 +17,11 @@ from annotate.pages.research.common import researcher, study_page, study_view
 from annotate.people.access import Right, rights_in
 from annotate.results.downloads import table_file
 from annotate.results.freshness import for_download, shown, waits
+from segmentation.comparison.crowd.volunteers import FLAGS
 from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural
 from segmentation.comparison.options import CrowdOptions
 from segmentation.comparison.report.crowd import volunteers_table
-from segmentation.comparison.volunteers import FLAGS
 from segmentation.errors import Refusal
 
 VOLUNTEERS_A_PAGE = 50

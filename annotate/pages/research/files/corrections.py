@@ -6,9 +6,9 @@ from typing import Any
 from django.http import QueryDict
 
 from segmentation.errors import Refusal
-from segmentation.formats.headers import is_label
-from segmentation.formats.reading import ROLES, Choices, Reading
-from segmentation.formats.source import Choice, Unreadable
+from segmentation.formats.read.collector import ROLES, Choices, Reading
+from segmentation.formats.read.headers import is_label
+from segmentation.formats.read.source import Choice, Unreadable
 
 NO_COLUMN = " "
 """Headers are trimmed, so none is a space."""

@@ -18,7 +18,7 @@ from annotate.studies.references import reference_of
 from annotate.transfer.importing import import_files, preview_files, uploads
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.readers import SUFFIXES
+from segmentation.formats.read.registry import SUFFIXES
 from segmentation.records import UNLABELLED
 
 MOST_LABELS_SHOWN = 300

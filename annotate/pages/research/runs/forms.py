@@ -6,9 +6,9 @@ from django import forms
 
 from annotate.models import Study, User
 from annotate.people.access import Right, rights_in, visible_studies
-from segmentation.llm.providers import find_provider, provider_names
 from segmentation.records import CROWD
 from segmentation.segmenters.base import Parameters
+from segmentation.segmenters.llm.providers import find_provider, provider_names
 
 PREFIX = "set-"
 """Keeps a method's parameters apart from the form's own fields."""

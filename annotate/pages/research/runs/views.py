@@ -18,8 +18,8 @@ from annotate.runs.plans import Order
 from annotate.runs.status import failures, is_outdated, readable_report, status
 from annotate.studies.snapshot import consistent
 from segmentation.errors import Refusal
-from segmentation.llm.providers import provider_names
-from segmentation.segmenters.llm_base import ProviderParameters
+from segmentation.segmenters.llm.base import ProviderParameters
+from segmentation.segmenters.llm.providers import provider_names
 
 FAILURES_SHOWN = 200
 GONE = "That run has been deleted, or replaced by a newer one of the same name."

@@ -1,0 +1,116 @@
+"""Each volunteer beside the crowd without them, and the signs of careless work.
+
+A flag only asks a researcher to look. Nobody is excluded by it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+
+from metrics.agreement import confusion, kappa_fraction
+from metrics.arrays import Floats, columns
+from metrics.matching import boundary_similarities, hits_within_one
+from metrics.windows import window_diffs
+from segmentation.comparison.crowd.responses import Stack
+from segmentation.comparison.measures import Json
+
+FLAGS = {
+    "rushed": "Faster than reading",
+    "marks-nothing": "Marks nothing",
+    "marks-everything": "Marks nearly every gap",
+    "unrelated": "Unrelated to the others",
+}
+
+READING_SECONDS = 0.4
+"""An utterance, at the least. Five words in this time is 750 words a minute."""
+FEWEST_OTHERS = 3
+FEWEST_BOUNDARIES = 8
+"""Marks are judged only where so many others saw every gap, and once they found so many boundaries."""
+UNRELATED = 0.25
+"""The share of the median volunteer's kappa below which a volunteer is flagged."""
+
+
+def score_volunteers(stacks: list[Stack]) -> list[Json]:
+    """One entry a volunteer, excluded ones too, in order of name.
+
+    A person's own figures include their responses that do not count, so that an owner can judge those.
+    """
+    if not stacks:
+        return []
+    responses = [response for stack in stacks for response in stack.responses]
+    done = Counter(response.volunteer for response in responses)
+    excluded = {response.volunteer for response in responses if response.excluded}
+    set_aside = Counter(response.volunteer for response in responses if response.set_aside)
+    counting = {response.volunteer for response in responses if response.counts}
+    paces = defaultdict(list)
+    for response in responses:
+        if response.seconds is not None:
+            paces[response.volunteer].append(response.seconds / (response.stop - response.start))
+
+    places = {name: row for row, name in enumerate(sorted(done))}
+    authors = np.array([places[response.volunteer] for response in responses])
+    tallies = np.vstack([_tallies(stack) for stack in stacks])
+    sums = columns(*(np.bincount(authors, column) for column in tallies.T)).tolist()
+    fewest = np.full(len(places), len(responses))
+    others = np.concatenate([stack.other_viewers for stack in stacks])
+    np.minimum.at(fewest, authors[others > 0], others[others > 0])
+
+    entries, evidence = [], []
+    for name, row in places.items():
+        marks, gaps, scored, similarity, window_diff, *counts = sums[row]
+        entries.append(
+            {
+                "name": name,
+                "responses": done[name],
+                "excluded": name in excluded,
+                "set_aside": set_aside[name],
+                "seconds_an_utterance": median(paces[name]) if name in paces else None,
+                "marked_share": marks / gaps,
+                "scored": int(scored),
+                "fewest_viewers": int(fewest[row]) if scored else None,
+                "boundary_similarity": similarity / scored if scored else None,
+                "window_diff": window_diff / scored if scored else None,
+                "kappa": _kappa(*counts[:4]),
+            }
+        )
+        evidence.append(counts[4:])
+
+    of_counted = (_kappa(*evidence[row][:4]) for name, row in places.items() if name in counting)
+    kappas = [kappa for kappa in of_counted if kappa is not None]
+    typical = median(kappas) if kappas else 0
+    for entry, counts in zip(entries, evidence, strict=True):
+        entry["flags"] = list(_flags(entry["seconds_an_utterance"], typical, *counts))
+    return entries
+
+
+def _tallies(stack: Stack) -> Floats:
+    others, marks = stack.others, stack.marks
+    counts = confusion(others, marks)
+    scores = columns(1, boundary_similarities(others, marks), window_diffs(others, marks), *counts)
+    evidence = columns(*counts, hits_within_one(others, marks))
+    viewers = stack.other_viewers[:, None]
+    return np.hstack([columns(*counts[2:]), scores * (viewers > 0), evidence * (viewers >= FEWEST_OTHERS)])
+
+
+def _kappa(*counts: float) -> float | None:
+    above, possible = kappa_fraction(*counts)
+    return above / possible if possible else None
+
+
+def _flags(
+    pace: float | None, typical: float, shared: float, expected: float, found: float, gaps: float, near: float
+) -> Iterator[str]:
+    if pace is not None and pace < READING_SECONDS:
+        yield "rushed"
+    if expected < FEWEST_BOUNDARIES:
+        return
+    kappa = _kappa(shared, expected, found, gaps)
+    if not found:
+        yield "marks-nothing"
+    elif found >= 0.8 * gaps and expected <= 0.5 * gaps:
+        yield "marks-everything"
+    # Someone who is steadily one gap off has a low kappa too, but they have read the dialogue.
+    elif kappa is not None and kappa < UNRELATED * typical and 2 * near < 0.8 * (found + expected):
+        yield "unrelated"

@@ -1,0 +1,181 @@
+"""What the readers fill: one corpus, and an account of each file."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from segmentation.formats import limits
+from segmentation.formats.read.merging import absorb, additions, same_origin
+from segmentation.formats.read.source import IN_PARTS, Fault
+from segmentation.formats.read.values import Speller, check_distinct, check_size, check_storable, fold, tidy
+from segmentation.records import CROWD, Codebook, Corpus, Dialogue, Labels, Origin, Unit
+
+Role = Literal["dialogue", "speaker", "text"]
+ROLES: tuple[Role, ...] = ("dialogue", "speaker", "text")
+
+MODEL_LABEL_SETS = frozenset({"ai", "llm", "gpt", "model", "machine"})
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The researcher's corrections to how files are read."""
+
+    columns: Mapping[Role, str] = field(default_factory=dict)
+    """A header for a role. An empty one says that the tables have no such column."""
+    labels: list[str] | None = None
+    """The headers of all label columns, or `None` for those with usual headers."""
+    encoding: str | None = None
+    unit: Unit | None = None
+    replace_codebook: bool = False
+    """Remove the labels that a codebook among the files lacks, even where the study is using them."""
+
+
+@dataclass
+class FileReport:
+    name: str
+    format: str = ""
+    dialogues: int = 0
+    utterances: int = 0
+    columns: dict[str, str] = field(default_factory=dict)
+    """The header that each role was read from."""
+    labels: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """Columns or keys that held something and were not read."""
+    notes: list[str] = field(default_factory=list)
+
+    def leave_out(self, name: str) -> None:
+        if name not in self.left_out and len(self.left_out) < 50:
+            self.left_out.append(name)
+
+
+def labels_by_set(dialogue: Dialogue) -> Iterator[tuple[str, Labels]]:
+    """Every list of labels in the dialogue. Those of responses make the set `CROWD`."""
+    yield from dialogue.labels.items()
+    yield from ((CROWD, each.labels) for each in dialogue.responses if each.labels)
+
+
+@dataclass
+class Reading:
+    choices: Choices = field(default_factory=Choices)
+    lengths: dict[str, int] = field(default_factory=dict)
+    """The dialogues that a file of results can refer to: the study's, and those read so far."""
+    set_names: dict[str, str] = field(default_factory=dict)
+    """Label sets by their folded names, so that `TeacherTag` joins `teacher tag`."""
+    corpus: Corpus = field(default_factory=Corpus)
+    codebook: Codebook | None = None
+    """Set if one of the files is a codebook table."""
+    expects_codebook: bool = False
+    """Set by a line of a study file which says that the file's first line has a codebook."""
+    places: dict[str, str] = field(default_factory=dict)
+    """Where each dialogue begins, by its id."""
+    files: list[FileReport] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    headers: dict[str, None] = field(default_factory=dict)
+    """Every header seen, in order, for the researcher to choose from."""
+    _by_id: dict[str, Dialogue] = field(default_factory=dict)
+    _utterances: int = 0
+    _marks: int = 0
+    _records: int = 0
+    _labels: dict[str, set[str]] = field(default_factory=dict)
+
+    @property
+    def report(self) -> FileReport:
+        """That of the file being read."""
+        return self.files[-1]
+
+    def add(self, dialogue: Dialogue, place: str) -> None:
+        if not 0 < len(dialogue) <= limits.DIALOGUE_UTTERANCES:
+            raise Fault(
+                f"dialogue {dialogue.id!r} has {len(dialogue):,} utterances; it needs at least one, and "
+                f"the limit is {limits.DIALOGUE_UTTERANCES:,}."
+            )
+        check_storable(dialogue.texts + dialogue.speakers, f"dialogue {dialogue.id!r}")
+        self._count_records(dialogue)
+        self._unify_speakers(dialogue)
+        for name in dialogue.segmentations:
+            self.corpus.segmentations.setdefault(name, Origin())
+        for name in dialogue.labels:
+            self.corpus.label_sets.setdefault(
+                name, Origin("model" if name in MODEL_LABEL_SETS else "imported")
+            )
+        self.report.dialogues += 1
+        self.report.utterances += len(dialogue)
+
+        held = self._by_id.get(dialogue.id)
+        where = f"in {self.places[dialogue.id]}" if held else "earlier on this line"
+        if not held:
+            # Responses go in as additions even here, so that a line which repeats one is caught too.
+            held = self._by_id[dialogue.id] = replace(dialogue, responses=[])
+            self.corpus.dialogues.append(held)
+            self.places[dialogue.id] = place
+            self.lengths.setdefault(dialogue.id, len(dialogue))
+            self._utterances += len(dialogue)
+            check_size(len(self._by_id), self._utterances)
+        try:
+            absorb(held, additions(held, dialogue))
+        except Fault as fault:
+            raise Fault(f"{fault} {where}.") from None
+
+    def check_records(self, more: int) -> None:
+        if self._records + more > limits.IMPORT_RECORDS:
+            raise Fault(
+                f"the limit for one import is {limits.IMPORT_RECORDS:,} responses, segmentations and label "
+                f"sets, counted in each dialogue. {IN_PARTS}"
+            )
+
+    def _count_records(self, dialogue: Dialogue) -> None:
+        records = len(dialogue.responses) + len(dialogue.segmentations) + len(dialogue.labels)
+        self.check_records(records)
+        self._records += records
+        for name, labels in labels_by_set(dialogue):
+            seen = self._labels.setdefault(name, set())
+            seen.update(fold(label) for label in set(labels) if label)
+            check_distinct(seen, name)
+
+    def _unify_speakers(self, dialogue: Dialogue) -> None:
+        """One `teacher` among the `Teacher`s would be a change of speaker to every method."""
+        written = [name for name, _ in Counter(dialogue.speakers).most_common()]
+        speller = Speller(map(tidy, written))
+        spelt = {name: speller.spell(name) for name in written}
+        dialogue.speakers = [spelt[name] for name in dialogue.speakers]
+        odd = next((name for name in written if spelt[name] != tidy(name)), None)
+        if odd and len(self.report.notes) < 10:
+            self.report.notes.append(f"The speaker {odd!r} of {dialogue.id!r} was read as {spelt[odd]!r}.")
+
+    def count_marks(self, utterances: int) -> None:
+        self._marks += utterances
+        if self._marks > limits.IMPORT_MARKS:
+            raise Fault(f"the limit for one import is {limits.IMPORT_MARKS:,} marked utterances. {IN_PARTS}")
+
+    def set_unit(self, unit: Unit) -> None:
+        if self.corpus.unit not in (None, unit) and not self.choices.unit:
+            raise Fault(
+                f"its unit is {unit!r}, but that of earlier dialogues is {self.corpus.unit!r}. Import them "
+                "separately.",
+                "unit",
+            )
+        self.corpus.unit = unit
+
+    def set_choice(self, setting: Literal["aggregator", "reference"], name: str) -> None:
+        """Where files disagree, the first one's choice holds."""
+        first = getattr(self.corpus, setting) or name
+        setattr(self.corpus, setting, first)
+        note = f"Its {setting} was left out, since an earlier dialogue names {first!r}."
+        if name != first and note not in self.report.notes:
+            self.report.notes.append(note)
+
+    def set_origin(self, origins: dict[str, Origin], name: str, origin: Origin) -> None:
+        known = origins.setdefault(name, origin)
+        if not same_origin(known, origin):
+            raise Fault(f"{name!r} has another origin here than earlier in this import. Rename one of them.")
+        # A study file's first line has the most details, and its lines may have been reordered.
+        known.details = origin.details | known.details
+
+    def add_codebook(self, codebook: Codebook) -> None:
+        known = {fold(label): definition for label, definition in self.corpus.codebook.items()}
+        for label, definition in codebook.items():
+            if fold(label) not in known:
+                self.corpus.codebook[label] = definition
+            elif known[fold(label)] != definition:
+                raise Fault(f"the label {label!r} has another definition earlier in this import.")

@@ -1,0 +1,198 @@
+"""Delimited text and workbooks as rows of trimmed cells."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from segmentation.errors import Refusal
+from segmentation.formats import limits
+from segmentation.formats.read.source import Source, quoted
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+TOP_ROWS = 50
+"""How far down a header is looked for."""
+
+Row = tuple[int, list[str]]
+"""A line number and its cells. Empty rows are never given."""
+
+# The column and row of a cell whose tag has something inside it.
+FILLED_CELL = re.compile(rb"<(?:\w+:)?c (?=[^<>]*+(?<!/)>(?!</))[^<>]*?\br=.([A-Z]{1,3})([0-9]{1,9})")
+
+
+@dataclass
+class Grid:
+    source: Source
+    rows: list[Row]
+    sheet: str | None = None
+
+    def place(self, number: int) -> str:
+        if self.sheet is None:
+            return self.source.line(number)
+        return f"{self.source.name}, sheet {quoted(self.sheet)}, row {number}"
+
+
+def read_grids(source: Source, likeness: Callable[[list[str]], float]) -> list[Grid]:
+    """A workbook's visible sheets, or a text file split where its rows have most `likeness` to a header."""
+    if source.suffix in WORKBOOK_SUFFIXES:
+        return _sheets(source)
+    separator = max(",\t;|", key=lambda each: _fitness(top_rows(source, each), likeness))
+    _check_size(source, separator)
+    try:
+        rows = list(_split(source, source.text, separator))
+    except Refusal:
+        if separator == "\t":
+            # Tab-separated text often has no quoting, and then a quotation mark is part of the words.
+            rows = list(_split(source, source.text, separator, quoting=False))
+        else:
+            # People type a space after a closing quotation mark, which the csv module takes for text.
+            rows = list(_split(source, re.sub(rf'" +(?=[\n{separator}]|$)', '"', source.text), separator))
+    if separator == "\t" and _is_rectangle(source.text, more_lines_than=len(rows)):
+        # A quotation that opens in one row and closes in a later one would swallow those between.
+        rows = list(_split(source, source.text, separator, quoting=False))
+    return [Grid(source, rows)]
+
+
+def _check_size(source: Source, separator: str) -> None:
+    """A row takes hundreds of bytes once it is split, so too many are refused before any is kept."""
+    source.check_lines(limits.TABLE_LINES)
+    most_rows = limits.STUDY_UTTERANCES + TOP_ROWS
+    if source.text.count("\n") < most_rows and source.text.count(separator) <= limits.TABLE_CELLS:
+        return
+    rows = cells = 0
+    for line in _lines(source.text):
+        if line.strip(f" \n{separator}"):
+            rows += 1
+            cells += line.count(separator)
+            if rows > most_rows or cells > limits.TABLE_CELLS:
+                raise Refusal(
+                    f"{source.name}: the limit for a table is {limits.STUDY_UTTERANCES:,} lines that are not "
+                    f"empty, and {limits.TABLE_CELLS:,} cells. Divide it among several studies."
+                )
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A `StringIO` of the whole text would take four bytes a character."""
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start + limits.MEGABYTE) + 1 or len(text)
+        yield from io.StringIO(text[start:stop])
+        start = stop
+
+
+def _is_rectangle(text: str, more_lines_than: int) -> bool:
+    """Whether every line is a whole row of tab-separated cells, so that no cell spans two."""
+    tabs = [line.count("\t") for line in _lines(text) if line.strip(' \t\n"')]
+    return len(tabs) > more_lines_than and min(tabs) == max(tabs) > 0
+
+
+def top_rows(source: Source, separator: str) -> list[list[str]]:
+    lines = io.StringIO(source.text[:100_000])
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    return [cells for _, cells in islice(_filled(enumerate(rows)), TOP_ROWS)]
+
+
+def _fitness(rows: list[list[str]], likeness: Callable[[list[str]], float]) -> tuple[float, int]:
+    return max(map(likeness, rows), default=0), sum(len(cells) > 1 for cells in rows)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    for number, row in rows:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield number, cells
+
+
+def _split(source: Source, text: str, separator: str, *, quoting: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        _lines(text),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        skipinitialspace=separator != "\t",
+        strict=True,
+    )
+    number = 1
+    try:
+        for row in reader:
+            yield from _filled([(number, row)])
+            number = reader.line_num + 1
+    except csv.Error as error:
+        cause = "a quotation mark is not closed, or text follows the closing one"
+        if "field limit" in str(error):
+            cause = (
+                f"a cell is longer than the limit of {limits.UTTERANCE_CHARACTERS:,} characters, "
+                "or a quotation mark is not closed"
+            )
+        raise Refusal(f"{source.line(number)}: {cause}.") from None
+
+
+def _sheets(source: Source) -> list[Grid]:
+    import python_calamine as calamine
+
+    try:
+        _check_unpacked(source)
+        with calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as workbook:
+            grids = []
+            for about in workbook.sheets_metadata:
+                if (about.typ, about.visible) == (
+                    calamine.SheetTypeEnum.WorkSheet,
+                    calamine.SheetVisibleEnum.Visible,
+                ):
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                    rows = ([_shown(cell) for cell in row] for row in sheet.to_python(preserve_errors=True))
+                    first = sheet.start[0] + 1 if sheet.start else 1
+                    grids.append(Grid(source, list(_filled(enumerate(rows, first))), about.name))
+            return grids
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise Refusal(
+            f"{source.name}: it cannot be opened as an Excel workbook. It is damaged, has a password, or is "
+            "another kind of file."
+        ) from None
+
+
+def _check_unpacked(source: Source) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell in a tiny file can exhaust the memory."""
+    if not zipfile.is_zipfile(io.BytesIO(source.data)):
+        return
+    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
+            raise Refusal(
+                f"{source.name}: it unpacks to more than the limit of "
+                f"{limits.UNPACKED_BYTES // limits.MEGABYTE} MB."
+            )
+        cells = 0
+        for member in archive.infolist():
+            columns, height = set(), 0
+            for match in FILLED_CELL.finditer(archive.read(member)):
+                columns.add(match[1])
+                height = max(height, int(match[2]))
+            cells += height * max(map(_column_number, columns), default=0)
+    if cells > limits.SHEET_CELLS:
+        raise Refusal(
+            f"{source.name}: its sheets span more than the limit of {limits.SHEET_CELLS:,} cells. Delete any "
+            "stray cell far below or beside the table."
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _shown(cell: object) -> str:
+    """A cell as a spreadsheet shows it: the answer 12 is not `12.0`."""
+    match cell:
+        case str():
+            return cell
+        case bool():
+            return str(cell).upper()
+        case float():
+            return f"{cell:.15g}"
+        case int() | datetime.date() | datetime.time() | datetime.timedelta():
+            return str(cell)
+        case _:
+            return str(getattr(cell, "value", cell))

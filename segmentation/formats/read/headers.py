@@ -1,0 +1,184 @@
+"""Telling from a table's header which column is which."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import groupby
+
+from segmentation.formats.read.collector import MODEL_LABEL_SETS, ROLES, Choices, Role
+from segmentation.formats.read.grid import Row
+from segmentation.formats.read.source import Fault
+
+VAGUE_IDS = ("filename", "file", "id")
+"""Headers that may name a dialogue, but may as well name each row."""
+
+_DIALOGUE = (
+    *("dialogue", "dialog", "dial", "session", "conversation", "conv"),
+    *("transcript", "lesson", "meeting", "chat", "interview"),
+)
+
+USUAL: dict[Role, list[str]] = {
+    # In order of preference: beside `Text`, a column headed `Utterance` is more likely a number.
+    "text": [
+        *("text", "utterancetext", "messagetext", "content", "sentence", "utterance", "message", "sentences"),
+        *("utterances", "transcription", "speech", "transcript", "dialogue", "dialog", "body", "words"),
+    ],
+    "speaker": [
+        *("speaker", "speakername", "speakerid", "speakerlabel", "speakercode", "speakers", "spk", "role"),
+        *("participant", "who", "sender", "author", "caller", "interlocutor", "person", "talker"),
+        *("name", "user", "from"),
+    ],
+    "dialogue": [
+        *(word + ending for ending in ("id", "", "name", "no", "number") for word in _DIALOGUE),
+        *("obsid", *VAGUE_IDS),
+    ],
+}
+LABEL_WORDS = {"label", "labels", "tag", "tags", "act", "acts", "move", "moves"}
+LABEL_HEADERS = {"human", "code", "da", "damsl", "annotation", "dialogueact", "talkmove", *MODEL_LABEL_SETS}
+FEW_DIALOGUES = 4
+NUMBER = re.compile(r"[0-9.]+")
+NUMBERED_NAME = re.compile(r"[^\s\d]*\d\S*")
+PANDAS_INDEX = re.compile(r"Unnamed: [0-9.]+")
+
+
+@dataclass
+class Layout:
+    header: list[str]
+    roles: dict[Role, int]
+    labels: list[int]
+
+
+def key(header: str) -> str:
+    """`Session ID`, `session_id` and `sessionId` are one header."""
+    plain = unicodedata.normalize("NFKC", header).casefold()
+    return "".join(filter(str.isalnum, plain)) or plain
+
+
+def is_label(header: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+    if key(header) in LABEL_HEADERS or key(header).endswith(("teachertag", "studenttag")):
+        return True
+    return 0 < len(words) <= 4 and (words[-1] in LABEL_WORDS or words[0] == "label")
+
+
+def likeness(cells: list[str], choices: Choices) -> float:
+    """How many kinds of column a row names. One without text can at best be a near miss."""
+    short = [cell for cell in cells if 0 < len(cell) <= 100]
+    keys = set(map(key, short))
+    named = {role for role in ROLES if keys & {key(choices.columns.get(role, "")), *USUAL[role]}}
+    if len(keys) == 1:
+        return 1 if "text" in named else 0
+    others = len(named - {"text"}) + any(map(is_label, short))
+    return 1.1 + others if "text" in named else others * 0.3
+
+
+def lay_out(header: list[str], body: list[Row], choices: Choices) -> Layout | None:
+    """The columns under `header`, or `None` if there is no text among them."""
+    layout = Layout(header, {}, [])
+    wanted = set(map(key, choices.labels or []))
+    layout.labels = [index for index, name in enumerate(header) if name and key(name) in wanted]
+    for role, name in choices.columns.items():
+        if name:
+            _assign(layout, body, role, [key(name)])
+    open_roles = [role for role in USUAL if role not in layout.roles and choices.columns.get(role) != ""]
+    for role in open_roles:
+        names = USUAL[role]
+        if role == "text":
+            misleading = {key(name) for index, name in enumerate(header) if _holds_ids(name, body, index)}
+            names = [name for name in names if name not in misleading]
+        # A column that was left empty must not hide another that was filled in.
+        filled = {name for at, name in enumerate(map(key, header)) if name in names and any(column(body, at))}
+        _assign(layout, body, role, sorted(names, key=lambda name: name not in filled))
+    for role in open_roles:
+        if role not in layout.roles and role != "dialogue":
+            _infer(layout, body, role)
+
+    # A column headed only `id` may number the rows, and one headed `Transcript` may hold whole turns.
+    if "dialogue" in open_roles and (index := layout.roles.get("dialogue")) is not None:
+        ids = column(body, index)
+        vague = key(header[index]) in VAGUE_IDS
+        # Turn numbers repeat now and then, but far less often than the names of dialogues do.
+        numbering = vague and len(set(ids) - {""}) > max(len(ids) / 2, min(len(ids) - 1, FEW_DIALOGUES))
+        prose = sum(" " in cell and cell[-1] in ".?!" for cell in ids) > sum(map(bool, ids)) / 2
+        if numbering or prose or not any(ids):
+            del layout.roles["dialogue"]
+        elif vague and "speaker" not in layout.roles and _alternates(ids):
+            raise Fault(f"the column {header[index]!r} may name speakers or dialogues. Choose which.", "role")
+    if choices.labels is None:
+        layout.labels = [index for index in _free(layout) if is_label(header[index])]
+    return layout if "text" in layout.roles else None
+
+
+def column(body: list[Row], index: int) -> list[str]:
+    return [cells[index] if index < len(cells) else "" for _, cells in body]
+
+
+def is_nameless(header: str) -> bool:
+    return not header or bool(PANDAS_INDEX.fullmatch(header))
+
+
+def _holds_ids(header: str, body: list[Row], index: int) -> bool:
+    """`Utterance` may head the utterances' numbers, and `Dialogue` the dialogues' names."""
+    name = key(header)
+    if name == "text" or name not in USUAL["text"]:
+        return False
+    cells = list(filter(None, column(body, index)))
+    if name in USUAL["dialogue"]:
+        most = len(cells) / 2 if any(" " in cell for cell in cells) else len(cells) - 1
+        return len(set(cells)) <= most or all(map(NUMBERED_NAME.fullmatch, cells))
+    return len(cells) > 1 and all(NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _alternates(cells: list[str]) -> bool:
+    runs = [cell for cell, _ in groupby(filter(None, cells))]
+    return len(runs) > len(set(runs))
+
+
+def _free(layout: Layout) -> list[int]:
+    taken = {*layout.roles.values(), *layout.labels}
+    return [index for index in range(len(layout.header)) if index not in taken]
+
+
+def _assign(layout: Layout, body: list[Row], role: Role, names: list[str]) -> None:
+    keys = {index: key(layout.header[index]) for index in _free(layout)}
+    for name in names:
+        found = [index for index, each in keys.items() if each == name]
+        if len(found) > 1:
+            filled = {tuple(cells): index for index in reversed(found) if any(cells := column(body, index))}
+            if len(filled) > 1:
+                raise Fault(f"two columns are headed {layout.header[found[0]]!r}. Rename one of them.")
+            found = list(filled.values())
+        if found:
+            layout.roles[role] = found[0]
+            return
+
+
+def _infer(layout: Layout, body: list[Row], role: Role) -> None:
+    """Find a column whose header was mistyped, cut short to `S`, or left empty."""
+    free = _free(layout)
+    for index in free:
+        name = key(layout.header[index])
+        usual = ["sentence", "utterance"] if role == "text" else ["speaker"]
+        numbering = name.endswith(("id", "no", "nr")) or name in USUAL["text"]
+        if not numbering and get_close_matches(name, usual, cutoff=0.85):
+            layout.roles[role] = index
+            return
+
+    # Speakers stand just left of their words.
+    beside = layout.roles.get("speaker" if role == "text" else "text")
+    index = -1 if beside is None else beside + (1 if role == "text" else -1)
+    if index not in free or is_label(layout.header[index]):
+        return
+    name = layout.header[index]
+    cells = [cell for cell in column(body, index) if cell]
+    wordy = sum(any(map(str.isalpha, cell)) for cell in cells) >= len(cells) / 2
+    if role == "text":
+        fits = is_nameless(name) and any(" " in cell for cell in cells)
+    else:
+        unnamed = is_nameless(name) or not any(map(str.isalpha, name[2:])) or name in cells
+        # Between the turn's number and its words, they are speakers whatever the header says.
+        after_turn = index > 0 and key(layout.header[index - 1]) == "turn"
+        fits = key(name) == "s" or ((unnamed or after_turn) and len(set(cells)) <= max(2, len(cells) / 2))
+    if cells and wordy and fits:
+        layout.roles[role] = index

@@ -1,0 +1,99 @@
+"""segeval's linear masses: each coder's segment lengths for each item, with no text."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from metrics.boundaries import Boundaries, to_lengths
+from segmentation.aggregators.base import counted
+from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.grid import Grid
+from segmentation.formats.read.json_values import fields
+from segmentation.formats.read.source import Fault, Source, located, quoted
+from segmentation.formats.read.values import as_boundaries, as_id, as_mapping, as_volunteer, fold
+from segmentation.formats.write.study_view import StudyView
+from segmentation.records import Dialogue, Response
+
+Items = dict[str, dict[str, Boundaries]]
+
+
+def fits(value: dict[str, Any]) -> bool:
+    return "items" in map(str.lower, value)
+
+
+def read(value: object, source: Source, place: str, reading: Reading) -> None:
+    document = fields(value, "a segeval file", ("items", "segmentation_type"), reading)
+    if fold(str(document.get("segmentation_type", "linear"))) != "linear":
+        raise Fault(f"only linear segmentations are read, not {quoted(document['segmentation_type'])}.")
+    for item, coders in as_mapping(document.get("items"), "'items'").items():
+        if not as_mapping(coders, f"item {quoted(item)}"):
+            raise Fault(f"item {quoted(item)} has no coder, so its length is unknown.")
+        responses: list[Response] = []
+        for coder, masses in coders.items():
+            _add_coder(responses, item, coder, masses, reading)
+        _add_item(responses, item, place, reading)
+
+
+def likeness(cells: list[str]) -> int:
+    return 2 if fold(cells[0]) in ("coder", "annotator") and len(cells) > 1 else 0
+
+
+def read_grid(grid: Grid, reading: Reading) -> bool:
+    """Read a table of one item, a coder a row, if that is what it is."""
+    top = next((row for row, (_, cells) in enumerate(grid.rows, 1) if likeness(cells)), None)
+    if top is None or not grid.rows[top:]:
+        return False
+    reading.report.format = "segeval table"
+    responses: list[Response] = []
+    for number, (coder, *masses) in grid.rows[top:]:
+        with located(grid.place(number)):
+            _add_coder(responses, grid.source.stem, coder, list(filter(None, masses)), reading)
+    with located(grid.source.name):
+        _add_item(responses, grid.source.stem, grid.source.name, reading)
+    return True
+
+
+def _add_coder(responses: list[Response], item: str, coder: str, masses: object, reading: Reading) -> None:
+    length = responses[0].stop if responses else None
+    boundaries = as_boundaries(masses, f"coder {quoted(coder)} of item {quoted(item)}", length)
+    reading.count_marks(len(boundaries))
+    reading.check_records(len(responses) + 1)
+    responses.append(Response(as_volunteer(coder), 0, boundaries))
+
+
+def _add_item(responses: list[Response], item: str, place: str, reading: Reading) -> None:
+    length = responses[0].stop
+    reading.add(Dialogue(as_id(item), [""] * length, [""] * length, responses=responses), place)
+
+
+def write_responses(study: StudyView) -> Iterator[bytes]:
+    """segeval has no unseen gaps, so a response to part of a dialogue is under an item of that range."""
+
+    def items(dialogue: Dialogue) -> Items:
+        found: Items = {}
+        for response in counted(dialogue):
+            whole = (response.start, response.stop) == (0, len(dialogue))
+            item = dialogue.id if whole else f"{dialogue.id} [{response.start}-{response.stop - 1}]"
+            found.setdefault(item, {})[response.volunteer] = response.boundaries
+        return found
+
+    return _write(study.dialogues(), items)
+
+
+def write_segmentations(study: StudyView) -> Iterator[bytes]:
+    def items(dialogue: Dialogue) -> Items:
+        coders = study.crowd(dialogue).segmentations
+        return {dialogue.id: coders} if coders else {}
+
+    return _write(study.dialogues(), items)
+
+
+def _write(dialogues: Iterable[Dialogue], items: Callable[[Dialogue], Items]) -> Iterator[bytes]:
+    yield b'{"segmentation_type": "linear", "items": {'
+    separator = "\n"
+    for dialogue in dialogues:
+        for item, coders in items(dialogue).items():
+            masses = {coder: to_lengths(boundaries) for coder, boundaries in coders.items()}
+            yield f"{separator}{json.dumps(item)}: {json.dumps(masses)}".encode()
+            separator = ",\n"
+    yield b"\n}}\n"

@@ -1,0 +1,75 @@
+"""The formats that a study can be exported in."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from segmentation.formats.read import segeval
+from segmentation.formats.write import archive, study_file, tables
+from segmentation.formats.write.study_view import StudyView
+
+CSV = "text/csv; charset=utf-8"
+
+
+class Export(NamedTuple):
+    title: str
+    ending: str
+    """What follows the study's name in the name of the file."""
+    content_type: str
+    write: Callable[[StudyView], Iterator[bytes]]
+    description: str
+    public: bool = False
+    """It is meant for people outside the study, so names in it are masked."""
+
+
+EXPORTS = {
+    "jsonl": Export(
+        "Study file",
+        ".jsonl",
+        "application/x-ndjson",
+        study_file.write,
+        "Everything that decides a result, one dialogue a line. Importing it gives the same numbers.",
+    ),
+    "utterances": Export(
+        "Utterances",
+        "-utterances.csv",
+        CSV,
+        tables.write_utterances,
+        "A row for each utterance, with its labels, every segmentation's boundary, and the votes.",
+    ),
+    "segments": Export(
+        "Segments",
+        "-segments.csv",
+        CSV,
+        tables.write_segments,
+        "A row for each segment of each segmentation, with its range and its text.",
+    ),
+    "votes": Export(
+        "Votes",
+        "-votes.csv",
+        CSV,
+        tables.write_votes,
+        "A row for each utterance that each volunteer saw, with their boundary, role and label.",
+    ),
+    "segeval": Export(
+        "Volunteers for segeval",
+        "-segeval.json",
+        "application/json",
+        segeval.write_responses,
+        "Each volunteer as a coder, for the segeval package. It holds no text.",
+    ),
+    "segeval-segmentations": Export(
+        "Segmentations for segeval",
+        "-segeval-segmentations.json",
+        "application/json",
+        segeval.write_segmentations,
+        "Each expert, each model and the crowd as a coder. It holds no text.",
+    ),
+    "archive": Export(
+        "Snapshot to cite",
+        "-snapshot.zip",
+        "application/zip",
+        archive.write,
+        "The study file and tables, with settings, instructions, software versions and checksums.",
+        public=True,
+    ),
+}

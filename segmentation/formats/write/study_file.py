@@ -1,0 +1,102 @@
+"""Writing the study file, which `study_file` reads."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from metrics.boundaries import to_lengths
+from segmentation.formats.write.study_view import StudyView, crowd_details
+from segmentation.records import CROWD, Corpus, Dialogue, Origin, Response
+
+# A terminal would obey the first, and some programs end a line at the others.
+TO_ESCAPE = re.compile("[\x80-\x9f\u2028\u2029]")
+
+DECIDING_DETAILS = ("kind", "method", "blind", "saw")
+"""The parts of an origin that can change a score."""
+
+
+def write(study: StudyView) -> Iterator[bytes]:
+    """The codebook and the full origins can be far longer than a dialogue, so they are on one line only."""
+    choices = {"aggregator": study.header.aggregator, "reference": study.header.reference}
+    whole = {key: name for key, name in choices.items() if name} | header(study.header)
+    for number, dialogue in enumerate(study.dialogues()):
+        shared = _brief_header(whole, dialogue) if number else whole
+        line = json.dumps(_entry(dialogue, study) | shared, ensure_ascii=False)
+        if not line.isascii():
+            line = TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+        yield f"{line}\n".encode()
+
+
+def header(corpus: Corpus) -> dict[str, Any]:
+    origins = {"segmentations": _origins(corpus.segmentations), "labels": _origins(corpus.label_sets)}
+    return {"unit": corpus.unit, "codebook": corpus.codebook, "origins": origins}
+
+
+def _brief_header(whole: dict[str, Any], dialogue: Dialogue) -> dict[str, Any]:
+    """What a later line needs, so that no selection of lines passes a model's work off as a person's."""
+    brief: dict[str, Any] = whole | {"origins": {}}
+    for group, names in (("segmentations", dialogue.segmentations), ("labels", dialogue.labels)):
+        brief["origins"][group] = {
+            name: {key: origin[key] for key in DECIDING_DETAILS if key in origin}
+            for name, origin in whole["origins"][group].items()
+            if name in names
+        }
+    if brief.pop("codebook"):
+        brief["codebook_on_first_line"] = True
+    return brief
+
+
+def _origins(origins: dict[str, Origin]) -> dict[str, Any]:
+    # Sorted, since PostgreSQL and SQLite give an object's keys back in different orders.
+    return {
+        name: json.loads(json.dumps(origin.details | {"kind": origin.kind}, sort_keys=True))
+        for name, origin in origins.items()
+    }
+
+
+def _entry(dialogue: Dialogue, study: StudyView) -> dict[str, Any]:
+    utterances: list[dict[str, Any]] = [
+        {"speaker": speaker, "text": text}
+        for speaker, text in zip(dialogue.speakers, dialogue.texts, strict=True)
+    ]
+    for name, labels in dialogue.labels.items():
+        for utterance, label in zip(utterances, labels, strict=True):
+            if label:
+                utterance.setdefault("labels", {})[name] = label
+    crowd = study.crowd(dialogue)
+    entry: dict[str, Any] = {
+        "id": dialogue.id,
+        "utterances": utterances,
+        "segmentations": {name: to_lengths(flags) for name, flags in crowd.segmentations.items()},
+        "responses": [_response_entry(response) for response in dialogue.responses],
+        "votes": crowd.votes,
+        "viewers": crowd.viewers,
+    }
+    if any(crowd.viewers):
+        entry[CROWD] = {"aggregator": study.aggregator, **crowd_details(dialogue, crowd.consensus)}
+    optional = {
+        "not_rated": {
+            name: [index for index, label in enumerate(labels) if label is None]
+            for name, labels in dialogue.labels.items()
+        },
+        "derived_from": dialogue.derived_from,
+        "unfinished": dialogue.unfinished,
+    }
+    return entry | {key: value for key, value in optional.items() if value}
+
+
+def _response_entry(response: Response) -> dict[str, Any]:
+    entry = {
+        "volunteer": response.volunteer,
+        "start": response.start,
+        "segments": to_lengths(response.boundaries),
+        "satellites": None if response.satellites is None else response.satellites.tolist(),
+        "labels": response.labels,
+        "seconds": response.seconds,
+        "wording": response.wording,
+        "excluded": response.excluded or None,
+        "simulated": response.simulated or None,
+        "set_aside": response.set_aside or None,
+    }
+    return {key: value for key, value in entry.items() if value is not None}

@@ -1,0 +1,152 @@
+"""Dial-Start's two self-supervised steps, solved in closed form on top of a frozen encoder.
+
+Neighbouring-utterance matching finds the directions in which nearby utterances agree. The coherence
+step then learns what the two sides of a boundary sound like, from pseudo-boundaries. Neither is given
+a real boundary. The constants were chosen on every second dialogue of DialSeg711 and TIAGE.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metrics.boundaries import Boundaries
+from segmentation.embedding.encoder import Vectors, normalised
+from segmentation.segmenters.dialstart.depth import Scores, depths, window_cosines
+from segmentation.segmenters.search import cheapest, scatter
+
+FEWEST_UTTERANCES = 200
+LAGS, DIRECTIONS, MATCHING_RIDGE, ADAPTED_SHARE = 6, 64, 0.8, 0.75
+ROUNDS, FOLDS, COHERENCE_RIDGE, ENDS_WEIGHT = 2, 5, 3.0, 0.5
+DEPTH_DISCOUNT, OPENING_DISCOUNT = 0.2, 0.6
+
+
+@dataclass(frozen=True)
+class Adapter:
+    strength: float
+    """From 0, which leaves the frozen encoder as it is, towards 1 on a large study."""
+    centre: Vectors
+    directions: Vectors
+
+    def __call__(self, vectors: Vectors) -> Vectors:
+        """Unit vectors. Part stays the frozen encoder's, which knows topics that are rare in the study."""
+        if not self.strength:
+            return normalised(vectors)
+        share = ADAPTED_SHARE * self.strength
+        adapted = normalised((vectors - self.centre) @ self.directions)
+        frozen = normalised(vectors - self.strength * self.centre)
+        return np.hstack([share**0.5 * adapted, (1 - share) ** 0.5 * frozen])
+
+
+class Adaptation:
+    """The fit to some dialogues, each given as its utterances' unit vectors."""
+
+    def __init__(self, frozen: Sequence[Vectors]) -> None:
+        self.adapter = _match_neighbours(frozen)
+        self.vectors = [self.adapter(vectors) for vectors in frozen]
+        self.depths = [depths(window_cosines(vectors, 2)) for vectors in self.vectors]
+        self.openings: list[Scores] = [np.zeros_like(depth) for depth in self.depths]
+        """How much each gap sounds like a boundary: standardised, then faded like the rest of the fit."""
+        if self.adapter.strength:
+            regression = _GapRegression(frozen, self.adapter.centre)
+            for _ in range(ROUNDS):
+                predictions = _standardised(regression.predict(self.topics()))
+                self.openings = [self.adapter.strength**0.5 * each for each in predictions]
+
+    def topics(self, penalty: float = 1, min_length: int = 2) -> list[Boundaries]:
+        """Each dialogue's least-scatter segmentation.
+
+        The price of a cut comes from all the dialogues. Set by each alone, it would split single-topic talk.
+        """
+        variances = [float(vectors.var(axis=0).sum()) for vectors in self.vectors if len(vectors) > 1]
+        unit = penalty * max(float(np.mean(variances or [0])), 1e-3)
+        base = 1.9 + 0.4 * self.adapter.strength
+        return [
+            cheapest(
+                vectors,
+                scatter,
+                unit * (base - DEPTH_DISCOUNT * depth - OPENING_DISCOUNT * opening),
+                min_length,
+            )
+            for vectors, depth, opening in zip(
+                self.vectors, _standardised(self.depths), self.openings, strict=True
+            )
+        ]
+
+
+def _match_neighbours(frozen: Sequence[Vectors]) -> Adapter:
+    """Solve the generalised eigenproblem of the covariance between neighbours against the covariance."""
+    from scipy.linalg import eigh
+
+    talks = [vectors for vectors in frozen if len(vectors) > 1]
+    count, width = sum(map(len, talks)), frozen[0].shape[1]
+    if count <= FEWEST_UTTERANCES:
+        return Adapter(0, np.zeros(width, np.float32), np.zeros((width, 0), np.float32))
+    total = np.sum([vectors.sum(axis=0, dtype=np.float64) for vectors in talks], axis=0)
+    centre = (total / count).astype(np.float32)
+    own, shared, pairs = np.zeros((width, width)), np.zeros((width, width)), 0
+    for vectors in talks:
+        centred = vectors - centre
+        following = np.zeros_like(centred)
+        for lag in range(1, min(LAGS + 1, len(centred))):
+            following[:-lag] += centred[lag:]
+            pairs += len(centred) - lag
+        own += centred.T @ centred
+        shared += centred.T @ following
+    own /= count
+    values, directions = eigh((shared + shared.T) / (2 * pairs), own + _ridge(own, MATCHING_RIDGE))
+    weighted = directions[:, -DIRECTIONS:] * np.maximum(values[-DIRECTIONS:], 0)
+    return Adapter((count - FEWEST_UTTERANCES) / (count + 100), centre, weighted.astype(np.float32))
+
+
+class _GapRegression:
+    """Ridge regression on the frozen vectors of the utterance before and the one after each gap.
+
+    Each fold of the gaps is predicted from the others, or it would only echo its own pseudo-boundaries.
+    """
+
+    def __init__(self, frozen: Sequence[Vectors], centre: Vectors) -> None:
+        from scipy.linalg import cho_factor
+
+        self.centred = np.concatenate(frozen)
+        self.centred -= centre
+        lengths = np.array([len(vectors) for vectors in frozen])
+        self.gap_edges = np.maximum(lengths - 1, 0).cumsum()[:-1]
+        stops = lengths.cumsum()
+        self.folds = np.array_split(np.setdiff1d(np.arange(len(self.centred)), stops - 1), FOLDS)
+        # Where a dialogue ends and starts, a segment surely does: the only true examples that come free.
+        last, first = (stops - 1)[lengths > 1], (stops - lengths)[lengths > 1]
+        self.ends = np.hstack([self.centred[last], self.centred[first]]).sum(axis=0)
+        grams = [(pairs.T @ pairs).astype(np.float64) for pairs in map(self._pairs, self.folds)]
+        whole = np.sum(grams, axis=0)
+        self.factors = [cho_factor(whole - gram + _ridge(whole, COHERENCE_RIDGE)) for gram in grams]
+
+    def _pairs(self, fold: NDArray[np.intp]) -> Vectors:
+        sides: Vectors = self.centred[np.column_stack([fold, fold + 1])]
+        return sides.reshape(len(fold), -1)
+
+    def predict(self, boundaries: Sequence[Boundaries]) -> list[Scores]:
+        from scipy.linalg import cho_solve
+
+        flags = np.concatenate(boundaries).astype(np.float32)
+        targets = np.array_split(flags - flags.mean(), FOLDS)
+        parts = [target @ self._pairs(fold) for fold, target in zip(self.folds, targets, strict=True)]
+        whole = np.sum(parts, axis=0) + ENDS_WEIGHT * self.ends
+        predictions = [
+            self._pairs(fold) @ cho_solve(factor, whole - part).astype(np.float32)
+            for fold, factor, part in zip(self.folds, self.factors, parts, strict=True)
+        ]
+        return np.split(np.concatenate(predictions).astype(np.float64), self.gap_edges)
+
+
+def _ridge(gram: NDArray[Any], weight: float) -> NDArray[Any]:
+    """A multiple of the mean eigenvalue. The floor is for studies in which everyone says the same."""
+    return np.eye(len(gram)) * weight * max(float(gram.diagonal().mean()), 1e-6)
+
+
+def _standardised(parts: Sequence[Scores]) -> list[Scores]:
+    values = np.concatenate(parts)
+    mean, spread = (values.mean(), max(values.std(), 1e-4)) if len(values) else (0, 1)
+    return [(part - mean) / spread for part in parts]

@@ -1,0 +1,73 @@
+"""Zero-shot segmentation by an LLM, with and without the codebook (arXiv 2601.12061)."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from segmentation.errors import Refusal
+from segmentation.records import Dialogue, Unit
+from segmentation.segmenters.base import Cut, Fit, Inputs, Segmenter
+from segmentation.segmenters.llm.base import L, LlmMethod, LlmParameters, strict_object
+from segmentation.segmenters.llm.prompts import codebook_instructions, unit_instructions
+from segmentation.segmenters.llm.questions import InvalidAnswer, Question
+
+
+class LlmSegmenter(Segmenter[L], LlmMethod[L]):
+    key = "boundary_indices"
+    shortest = 2
+
+    def schema(self, length: int) -> dict[str, Any]:
+        # Without the bounds, small models list numbers until they reach the token limit.
+        index = {"type": "integer", "minimum": 0, "maximum": length - 1}
+        return strict_object({self.key: {"type": "array", "items": index, "maxItems": length}})
+
+    def check(self, length: int, answer: Any) -> list[bool]:
+        if not isinstance(answer, list) or any(type(index) is not int for index in answer):
+            raise InvalidAnswer("the reply was malformed: its indices were not a list of whole numbers")
+        if not all(0 <= index < length for index in answer):
+            raise InvalidAnswer(f"the reply was out of range: it listed an index outside 0 to {length - 1}")
+        ends = set(answer)
+        return [gap in ends for gap in range(length - 1)]
+
+    def assemble(self, questions: Sequence[Question], answers: Sequence[str]) -> Cut:
+        return Cut(np.array(self.join(questions, answers), dtype=np.bool_))
+
+    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+        """One dialogue by itself. A run asks about many at once, and keeps the answers."""
+        from segmentation.segmenters.llm.client import ask_all
+
+        questions = self.questions(dialogue)
+        answers = {}
+        for reply in ask_all(self.provider, questions):
+            if reply.answer is None:
+                raise Refusal(reply.cause)
+            answers[reply.question] = reply.answer
+        return self.assemble(questions, [answers[question] for question in questions])
+
+
+class UnitParameters(LlmParameters):
+    unit: Unit | None = Field(None, description="What the prompt asks for; by default, the study's unit.")
+
+    def for_unit(self, unit: Unit) -> Self:
+        return self.model_copy(update={"unit": self.unit or unit})
+
+
+class Llm(LlmSegmenter[UnitParameters]):
+    summary = "An LLM is told what an exchange, a topic or a move is, and marks where each ends."
+    parameters_class = UnitParameters
+
+    def instructions(self) -> str:
+        return unit_instructions(self.parameters.unit or self.context.unit)
+
+
+class LlmCodebook(LlmSegmenter[LlmParameters]):
+    summary = "An LLM reads the codebook and marks where the function of the talk changes."
+    parameters_class = LlmParameters
+
+    def inputs(self) -> Inputs:
+        return Inputs(codebook=True)
+
+    def instructions(self) -> str:
+        return codebook_instructions(self.codebook)
