@@ -7,9 +7,15 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
+from tests.support.files import add
+from tests.support.llm import provider
 from tests.support.needs import ROOT, missing
 from tests.support.postgres import ON_POSTGRESQL, common_server
+from tests.support.redis import redis
 from tests.support.site import Site
+from tests.support.spy import spy
+
+__all__ = ["add", "provider", "redis", "spy"]
 
 # Under nohup or `&` these are ignored, and so they would be by the commands that tests stop with them.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

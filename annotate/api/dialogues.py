@@ -15,8 +15,8 @@ from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
 from annotate.coding import experts
 from annotate.models import Cut, Study, User
-from annotate.pages.research.dialogues.listing import search
 from annotate.people.access import Right, blind_dialogues, record_exposure
+from annotate.studies.search import search
 from annotate.studies.snapshot import consistent, stream_dialogues
 from annotate.transfer import erasure
 from metrics.boundaries import from_lengths, from_text, to_lengths

@@ -11,8 +11,8 @@ from annotate import models
 from annotate.api.operations import operation
 from annotate.api.shapes import Input, Page, Paging, Reply, page_of
 from annotate.crowd import recruiting
+from annotate.crowd.preview_links import preview_path
 from annotate.models import Study
-from annotate.pages.volunteer.preview import preview_path
 from annotate.people.access import Right
 from annotate.results.figures.style import FORMATS
 from annotate.site.about import public_url

@@ -9,10 +9,10 @@ from pydantic import Field, field_validator
 from annotate.api.operations import operation
 from annotate.api.shapes import Input
 from annotate.models import Study, Wording
-from annotate.pages.research.workbench.forms import DESCRIBED
 from annotate.people.access import Right
 from annotate.studies import codebooks, lifecycle
 from annotate.studies.references import reference_of
+from annotate.studies.setting_labels import DESCRIBED
 from segmentation.formats import limits
 from segmentation.records import Unit
 

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from annotate.crowd import badges, rate_limits, recovery, sql, study_cache
 from annotate.crowd.assignment import HOLD
+from annotate.crowd.marks import Marks
 from annotate.crowd.tickets import Ticket
 from annotate.models import Response, Study
-from annotate.pages.editor import Marks
 
 _AWARDS = """SELECT a.id, a.badge, r.passage_id
     FROM annotate_award a JOIN annotate_response r ON r.id = a.response_id WHERE a.volunteer_id = %s"""

@@ -6,13 +6,13 @@ They are joined here and not in a template, which would take ten times as long.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 
 from django.http import QueryDict
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from annotate.crowd.marks import Marks
 from segmentation.errors import Refusal
 from segmentation.records import UNLABELLED, Labels
 
@@ -36,15 +36,6 @@ _LANGUAGES = {
     "ko": re.compile("[\uac00-\ud7af]"),
     "zh": re.compile("[\u4e00-\u9fff]"),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Marks:
-    """As `Response` stores them."""
-
-    boundaries: str
-    satellites: str = ""
-    labels: Labels | None = None
 
 
 def owned(stop: int, length: int) -> int:

@@ -16,14 +16,13 @@ from django.db.models.functions import Cast
 
 from annotate.models import Cut, Dialogue, Labelling, Study, User
 from annotate.people.access import Right, rights_in
-from annotate.results.consensus import for_study
 from annotate.runs.methods import Method
 from annotate.studies import names
 from annotate.studies.passages import unfinished
 from annotate.studies.snapshot import stream_dialogues
 from metrics.boundaries import to_text
 from segmentation import records
-from segmentation.aggregators import FITTED
+from segmentation.aggregators import FITTED, aggregate
 from segmentation.aggregators.base import ballots
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Inputs
@@ -84,10 +83,10 @@ def freeze_segmentation(study: Study, name: str | None) -> dict[int, str]:
         known = ", ".join([*study.segmentations.order_by("pk").values_list("name", flat=True), records.CROWD])
         raise Refusal(f"{study.slug} has no segmentation named {name!r}. Its segmentations: {known}.")
     ids = dict(study.dialogues.values_list("name", "pk"))
-    consensus = for_study(study, study.aggregator_in_use)
+    dialogues = list(stream_dialogues(study, text=False))
     found = {
-        ids[dialogue.id]: to_text(consensus(dialogue).boundaries)
-        for dialogue in stream_dialogues(study, text=False)
+        ids[dialogue.id]: to_text(consensus.boundaries)
+        for dialogue, consensus in zip(dialogues, aggregate(study.aggregator_in_use, dialogues), strict=True)
         if dialogue.responses and not dialogue.unfinished and ballots(dialogue).viewers.all()
     }
     if not found:

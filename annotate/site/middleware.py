@@ -12,7 +12,6 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.site.problems import is_api, problem
@@ -25,18 +24,10 @@ Handler = Callable[[HttpRequest], HttpResponse]
 MAX_FORM_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 1024 * 2**20
 
-# Keys of `request.META` by which `annotate.site.gateway` passes on a request without its body. With the first,
+# Keys of `request.META` by which the gateway passes on a request without its body. With the first,
 # it asks whether to receive the body. The second holds the status for a body that could not be received.
 BODY_AWAITED = "turnmark.body_awaited"
 BODY_FAULT = "turnmark.body_fault"
-BODY_FAULTS = {
-    HTTPStatus.REQUEST_TIMEOUT: gettext_lazy(
-        "What you sent took too long to arrive, so it was not saved. Check your connection and send it again."
-    ),
-    HTTPStatus.SERVICE_UNAVAILABLE: gettext_lazy(
-        "The site has no room for what you sent just now, so it was not saved. Send it again soon."
-    ),
-}
 
 ROUTES = {
     "v": "annotate.pages.volunteer.urls",
@@ -76,39 +67,6 @@ def smallest_routes(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
-
-
-def size_limits(get_response: Handler) -> Handler:
-    """Refuse a large body before any of it is read. Only a researcher's upload may be larger than a form."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if status := request.META.get(BODY_FAULT):
-            return problem(request, str(BODY_FAULTS[status]), status)
-        declared = request.META.get("CONTENT_LENGTH") or ""
-        size = int(declared) if declared.isdecimal() else 0
-        if size > MAX_FORM_BYTES:
-            has_files = request.content_type == "multipart/form-data"
-            uploading = has_files and _from_a_researcher(request)
-            if has_files and not uploading and is_api(request):
-                refusal = problem(request, "An upload needs a valid token: Authorization: Bearer TOKEN.", 401)
-                refusal["WWW-Authenticate"] = "Bearer"
-                return refusal
-            limit = MAX_UPLOAD_BYTES if uploading else MAX_FORM_BYTES
-            if size > limit:
-                return problem(request, _("That is larger than the limit of %d MB.") % (limit // 2**20), 413)
-        if request.META.get(BODY_AWAITED):
-            return HttpResponse(status=HTTPStatus.CONTINUE)
-        return get_response(request)
-
-    return middleware
-
-
-def _from_a_researcher(request: HttpRequest) -> bool:
-    # This module is imported before Django has loaded the models.
-    from annotate.people.accounts import user_for_token
-
-    token = request.headers.get("Authorization", "").rpartition(" ")[2]
-    return request.user.is_authenticated or (is_api(request) and user_for_token(token) is not None)
 
 
 def whole_page_redirects(get_response: Handler) -> Handler:

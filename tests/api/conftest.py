@@ -2,10 +2,9 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.builders import make_member, make_study
-from tests.support.llm import provider
 from tests.support.world import World, plain_figures
 
-__all__ = ["plain_figures", "provider"]
+__all__ = ["plain_figures"]
 
 
 @pytest.fixture

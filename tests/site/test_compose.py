@@ -11,7 +11,6 @@ import pytest
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.needs import ROOT, missing
 from tests.support.postgres import common_server, own_server
-from tests.support.redis import redis  # noqa: F401
 from tests.support.site import Site, wait_until
 
 SETTINGS = {"TURNMARK_URL": "https://turnmark.example", "POSTGRES_PASSWORD": "chosen"}
@@ -62,7 +61,7 @@ def test_only_the_web_port_is_published_and_every_service_has_a_health_check(ser
     assert all(each["healthcheck"]["test"] for each in services.values())
 
 
-def test_the_services_commands_do_the_job(services, redis, tmp_path):  # noqa: F811
+def test_the_services_commands_do_the_job(services, redis, tmp_path):
     site = Site(tmp_path / "home", DATABASE_URL=common_server().new_database(), REDIS_URL=redis.url)
 
     def native(command):

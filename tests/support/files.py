@@ -4,6 +4,7 @@ import io
 import json
 
 import openpyxl
+import pytest
 from django.core.management import call_command
 
 from segmentation.formats import Choices, read_paths
@@ -63,3 +64,14 @@ def command(*arguments):
 
 def exported(slug, *options):
     return [json.loads(line) for line in command("export", slug, *options).splitlines()]
+
+
+@pytest.fixture
+def add(tmp_path):
+    """Imports a table, or the lines of a study file, with the command. Gives what that prints."""
+
+    def add(content, *options, slug="talks"):
+        name = "s.jsonl" if isinstance(content, list) else "t.csv"
+        return command("import_corpus", slug, *options, save(tmp_path, name, content))
+
+    return add

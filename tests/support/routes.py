@@ -1,6 +1,6 @@
 """Who may use each route of the site, by each method, and a request that succeeds for them.
 
-A new route needs a line here. `tests/site/test_routes.py` walks them all.
+A new route needs a line here. `tests/people/test_routes.py` walks them all.
 """
 
 from typing import NamedTuple

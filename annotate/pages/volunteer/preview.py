@@ -1,10 +1,8 @@
 """Trying a study as a volunteer would, drafts included, with nothing stored."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -12,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from annotate.crowd.assignment import Excerpt
 from annotate.crowd.badges import BADGES
-from annotate.crowd.identity import entry_of, studies
+from annotate.crowd.preview_links import previewed_study
 from annotate.models import Study
 from annotate.pages.volunteer import marking
 from annotate.pages.volunteer.arrival import introduction
@@ -22,19 +20,11 @@ from annotate.pages.volunteer.rewards import praise
 from annotate.studies.passages import plan
 from segmentation.words import count_words
 
-LIFETIME = timedelta(hours=1)
-_SALT = "volunteer preview"
-
-
-def preview_path(study: Study) -> str:
-    """An address that shows one passage to whoever has it, for an hour or until the link is replaced."""
-    return f"/v/try/{signing.dumps([study.pk, entry_of(study.key)], salt=_SALT)}/"
-
 
 @csrf_exempt
 @methods("GET", "POST")
 def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
-    study = _study(token)
+    study = previewed_study(token)
     if not study:
         text = _("Start a new one from the study's page.")
         return notice(_("This preview has expired"), text, status=404, studies_page="/")
@@ -52,15 +42,6 @@ def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
     if step == "thanks":
         return page("thanks", {**context, **praise(next(iter(BADGES)), 1, study.seed)})
     return page("arrival", {**context, **introduction(study)})
-
-
-def _study(token: str) -> Study | None:
-    try:
-        study_id, entry = signing.loads(token, salt=_SALT, max_age=LIFETIME)
-    except signing.BadSignature:
-        return None
-    study = studies().filter(pk=study_id).first()
-    return study if study and entry_of(study.key) == entry else None
 
 
 def _marking_page(study: Study, context: dict[str, Any]) -> HttpResponse:

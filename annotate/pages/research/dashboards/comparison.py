@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from annotate.models import Study
 from annotate.pages.research.common import study_page, study_view
 from annotate.pages.research.dashboards.choosers import ComparisonChooser
+from annotate.pages.research.dashboards.waiting import for_download, waits
 from annotate.people.access import Right
 from annotate.results.downloads import figure_file, table_file
 from annotate.results.figures.scores import DRAWINGS
-from annotate.results.freshness import for_download, shown, waits
+from annotate.results.freshness import shown
 from segmentation.comparison.measures import Json
 from segmentation.comparison.options import Options
 from segmentation.comparison.report.scores import comparison_tables, pair_cell

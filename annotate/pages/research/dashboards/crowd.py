@@ -9,10 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from annotate.models import Study
 from annotate.pages.research.common import study_page, study_view
 from annotate.pages.research.dashboards.choosers import CrowdChooser
+from annotate.pages.research.dashboards.waiting import for_download, waits
 from annotate.people.access import Right
 from annotate.results.downloads import figure_file, table_file
 from annotate.results.figures.crowd import DRAWINGS
-from annotate.results.freshness import for_download, shown, waits
+from annotate.results.freshness import shown
 from segmentation.comparison.report.crowd import crowd_tables
 
 DIALOGUES_A_PAGE = 25

@@ -14,9 +14,10 @@ from django.urls import reverse
 from annotate.crowd.exclusions import LONGEST_REASON, set_all_excluded, set_excluded, take_in
 from annotate.models import Exclusion, Reservation, Study, Volunteer
 from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.pages.research.dashboards.waiting import for_download, waits
 from annotate.people.access import Right, rights_in
 from annotate.results.downloads import table_file
-from annotate.results.freshness import for_download, shown, waits
+from annotate.results.freshness import shown
 from segmentation.comparison.crowd.volunteers import FLAGS
 from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural

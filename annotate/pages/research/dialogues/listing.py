@@ -10,6 +10,7 @@ from annotate.models import Cut, Segmentation, Study, User
 from annotate.pages.research.common import researcher, study_page, study_view
 from annotate.people.access import Right, blind_dialogues
 from annotate.results.consensus import shortfall
+from annotate.studies.search import search
 from annotate.studies.snapshot import consistent, stream_dialogues
 from segmentation.aggregators.base import ballots, counted
 
@@ -43,26 +44,6 @@ def dialogues(request: HttpRequest, study: Study) -> HttpResponse:
         rows = _rows(researcher(request), study, {pk: matches[pk] for pk in page})
     context: dict[str, Any] = {"query": query, "page": page, "rows": rows, "shortfall": shortfall(study)}
     return study_page(request, study, "research/dialogues/list.html", tab="dialogues", **context)
-
-
-def search(study: Study, query: str) -> dict[int, int | None]:
-    """Each dialogue whose name or text holds `query`, with the first utterance that does.
-
-    Matched here, since SQLite folds the case of ASCII only and keeps JSON's other letters escaped.
-    """
-    rows = study.dialogues.order_by("pk")
-    if not query:
-        return dict.fromkeys(rows.values_list("pk", flat=True))
-    wanted = query.casefold()
-    matches: dict[int, int | None] = {}
-    for pk, name, texts in rows.values_list("pk", "name", "texts").iterator(chunk_size=100):
-        if wanted in name.casefold():
-            matches[pk] = None
-        elif wanted in "\0".join(texts).casefold():
-            found = next((at for at, text in enumerate(texts) if wanted in text.casefold()), None)
-            if found is not None:
-                matches[pk] = found
-    return matches
 
 
 def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]:

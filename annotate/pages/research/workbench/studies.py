@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
 from annotate.crowd.overview import summarise
+from annotate.crowd.preview_links import preview_path
 from annotate.models import Study
 from annotate.pages.research.common import researcher, study_page, study_view
 from annotate.pages.research.resending import once
@@ -17,7 +18,6 @@ from annotate.pages.research.workbench.forms import current, refusals_in, study_
 from annotate.pages.research.workbench.recruiting import link_details
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.pages.research.workbench.stale_forms import save_edits
-from annotate.pages.volunteer.preview import preview_path
 from annotate.people.access import Right, unseen_dialogues
 from annotate.studies import lifecycle, passages
 from annotate.studies.names import unmasked_names

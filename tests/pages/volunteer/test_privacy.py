@@ -3,8 +3,8 @@ import re
 import pytest
 from django.apps import apps
 
+from annotate.crowd.preview_links import preview_path
 from annotate.crowd.recruiting import replace_link
-from annotate.pages.volunteer.preview import preview_path
 from annotate.studies.lifecycle import publish, set_wording, update_study
 from annotate.transfer.erasure import redact
 from tests.support.builders import add_cut, add_response, make_study

@@ -12,16 +12,15 @@ from django.db import connection
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from annotate.crowd.preview_links import preview_path
 from annotate.models import User
-from annotate.pages.volunteer.preview import preview_path
 from annotate.people.accounts import create_token, password_link
 from annotate.transfer.importing import uploads
-from tests.support.llm import provider
 from tests.support.routes import ANYONE, API, ROUTES, VOLUNTEERS, site_routes, study_parts
 from tests.support.volunteers import at_work
 from tests.support.world import World, plain_figures, table_file, undone
 
-__all__ = ["plain_figures", "provider"]
+__all__ = ["plain_figures"]
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PART = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")

@@ -14,7 +14,6 @@ from benchmarks.servers import free_port
 from tests.support.needs import missing
 from tests.support.postgres import common_server
 from tests.support.proxies import behind_https
-from tests.support.redis import redis  # noqa: F401
 from tests.support.site import Site, wait_until
 from tests.support.volunteer_site import gap, start_work
 
@@ -44,7 +43,7 @@ def files_holding(needle, *folders):
     return [path.name for path in files if needle in path.read_bytes()]
 
 
-def test_collect_exclude_withdraw_redact_and_close(tmp_path, redis, new_page):  # noqa: F811
+def test_collect_exclude_withdraw_redact_and_close(tmp_path, redis, new_page):
     port = free_port()
     shared = {
         "DATABASE_URL": common_server().new_database(),

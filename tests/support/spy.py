@@ -1,13 +1,11 @@
+"""A segmenter that tests can watch and interrupt."""
+
 import numpy as np
 import pytest
 
 from annotate.runs.methods import METHODS
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters, Segmenter
-from tests.support.llm import provider
-from tests.support.redis import redis
-
-__all__ = ["provider", "redis"]
 
 
 class SpyParameters(Parameters):

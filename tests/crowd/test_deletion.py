@@ -7,9 +7,9 @@ import pytest
 import requests
 from django.db import connection, transaction
 
+from annotate.crowd.preview_links import preview_path
 from annotate.crowd.recruiting import add_invitations
 from annotate.models import Study
-from annotate.pages.volunteer.preview import preview_path
 from annotate.transfer.erasure import delete_study
 from tests.support.site import wait_until
 from tests.support.volunteers import at_work, open_study, refusal, visitor

@@ -22,7 +22,6 @@ from segmentation.embedding import cache
 from segmentation.errors import Refusal
 from tests.support.builders import make_member, make_study
 from tests.support.jobs import complete_run, drain, queue_run
-from tests.support.llm import provider  # noqa: F401
 from tests.support.needs import missing
 from tests.support.site import wait_until
 from tests.support.volunteers import open_study, post_form, visitor
@@ -46,7 +45,7 @@ def places_holding(needle, home):
 
 
 @pytest.fixture
-def used_study(provider, settings):  # noqa: F811
+def used_study(provider, settings):
     """A study whose secret has been prompted, embedded, uploaded and shown, with the bytes of its vector."""
     study = make_study(lengths=[9, 9])
     first = study.dialogues.get(name="d1")

@@ -1,3 +1,0 @@
-from tests.support.llm import provider
-
-__all__ = ["provider"]
