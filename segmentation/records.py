@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
+
+from segmentation.origins import Origin
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,15 +25,6 @@ Labels = list[str | None]
 
 Codebook = dict[str, str]
 """Each label with its definition, in the researcher's order."""
-
-
-@dataclass(slots=True)
-class Origin:
-    """Where a segmentation or a label set comes from."""
-
-    kind: Literal["imported", "expert", "model", "crowd"] = "imported"
-    details: dict[str, Any] = field(default_factory=dict)
-    """For a model: method, parameters, seed, model name, software version, time and tokens."""
 
 
 @dataclass(slots=True)

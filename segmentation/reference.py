@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from segmentation.records import CROWD, Origin
+from segmentation.origins import Origin
+from segmentation.records import CROWD
 
 EXPERT = "expert"
 
@@ -20,4 +21,4 @@ def default_reference(origins: Mapping[str, Origin], covers: Mapping[str, int]) 
 
 
 def _is_independent(origin: Origin) -> bool:
-    return origin.kind == "imported" or (origin.kind == "expert" and origin.details.get("blind") is True)
+    return origin.kind == "imported" or (origin.kind == "expert" and origin.blind is True)

@@ -121,14 +121,14 @@ def save_expert_cut(
         first = work.first.segmentation.name
         started = started or first
         segmentation = _own(user, study, f"{first}-revised", revision=True)
-        saw = {*segmentation.details.get("saw", []), first, *_results_on(user, dialogue)}
-        segmentation.details |= {"revises": first, "saw": sorted(saw)}
+        saw = {*(segmentation.origin.saw or ()), first, *_results_on(user, dialogue)}
+        segmentation.change_origin(revises=first, saw=sorted(saw))
     else:
         segmentation = _own(user, study, EXPERT, revision=False)
         if work.first is None and not source:
-            blind = segmentation.details.get("blind", True) and is_unseen(user, dialogue)
-            segmentation.details["blind"] = blind
-    segmentation.save(update_fields=["details"])
+            segmentation.change_origin(
+                blind=segmentation.origin.blind is not False and is_unseen(user, dialogue)
+            )
     cut, _ = Cut.objects.update_or_create(
         segmentation=segmentation, dialogue=dialogue, defaults={"boundaries": flags, "derived_from": started}
     )
@@ -160,7 +160,7 @@ def _check_source(user: User, dialogue: Dialogue, source: str) -> None:
 
 
 def _is_revision(segmentation: Segmentation) -> bool:
-    return "revises" in segmentation.details
+    return segmentation.origin.revises is not None
 
 
 def _own(user: User, study: Study, name: str, *, revision: bool) -> Segmentation:

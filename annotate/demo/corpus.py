@@ -4,7 +4,8 @@ import numpy as np
 
 from annotate.demo.scripts import ALTERNATIVE_LABELS, CODEBOOK, LABELS, REFERENCE, Script, read_scripts
 from annotate.studies.passages import SECONDS_AN_UTTERANCE
-from segmentation.records import Corpus, Origin, Response
+from segmentation.origins import Origin
+from segmentation.records import Corpus, Response
 from segmentation.simulation import simulate_responses
 
 SEED = 2009
@@ -43,7 +44,7 @@ def demo_corpus() -> Corpus:
 
 
 def _by_model(note: str) -> Origin:
-    return Origin("model", {"method": "model-labelled", "note": note})
+    return Origin("model", method="model-labelled", record={"note": note})
 
 
 def _add_roles_and_times(scripts: list[Script]) -> None:

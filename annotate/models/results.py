@@ -1,13 +1,17 @@
 """Named segmentations and label sets, stored a dialogue at a time."""
 
+from dataclasses import replace
+from typing import Any
+
 from django.db import models
 
 from annotate.models.people import User
 from annotate.models.studies import Dialogue, Study
+from segmentation.origins import Origin
 
 
 class Named(models.Model):
-    """`kind` and `details` are those of `records.Origin`."""
+    """What a segmentation and a label set share. Read `kind` and `details` through `origin`."""
 
     class Kind(models.TextChoices):
         IMPORTED = "imported"
@@ -24,6 +28,15 @@ class Named(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.from_details(self.kind, self.details)
+
+    def change_origin(self, **changes: Any) -> None:
+        """Store new values for some of the origin's fields."""
+        self.details = replace(self.origin, **changes).details
+        self.save(update_fields=["details"])
 
 
 class Segmentation(Named):

@@ -114,13 +114,13 @@ def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = Fals
 
 
 def _track(cut: Cut) -> Track:
-    segmentation = cut.segmentation
+    segmentation, origin = cut.segmentation, cut.segmentation.origin
     if cut.derived_from:
         note = f"from {cut.derived_from}"
-    elif "blind" in segmentation.details:
-        note = "blind" if segmentation.details["blind"] else "not blind"
+    elif origin.blind is not None:
+        note = "blind" if origin.blind else "not blind"
     else:
         note = "" if segmentation.kind == Segmentation.Kind.EXPERT else segmentation.kind
     model = segmentation.kind == Segmentation.Kind.MODEL
-    curve = "depth" if str(segmentation.details.get("method")).startswith("dialstart") else "score"
+    curve = "depth" if str(origin.method).startswith("dialstart") else "score"
     return Track(segmentation.name, model, note, from_text(cut.boundaries), cut.scores, curve)

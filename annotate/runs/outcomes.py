@@ -12,8 +12,8 @@ from annotate.models import Cut, Job, Labelling, LabelSet, Run, Segmentation, St
 from annotate.runs.methods import LABEL, rebuild
 from annotate.runs.plans import holder_of, namesakes
 from annotate.site.about import version
-from annotate.studies.labels import MERGED
 from metrics.boundaries import to_text
+from segmentation.origins import Origin
 from segmentation.records import Labels
 from segmentation.segmenters import base
 
@@ -70,7 +70,7 @@ class Outcomes:
         target = run.result or _take_name(run)
         if isinstance(target, LabelSet):
             # Labels that the owner merged in this set stay merged in the dialogues that come later.
-            merges = target.details.get(MERGED) or {}
+            merges = target.origin.merged or {}
             target.labellings.filter(dialogue__in=self._results).delete()
             Labelling.objects.bulk_create(
                 Labelling(
@@ -111,7 +111,7 @@ def finish(run: Run, state: Run.State, cause: str = "") -> None:
     run.state, run.cause, run.started_at = state, cause, None
     run.save()
     if run.result:
-        run.result.details |= _details(run)
+        run.result.details |= _origin(run).details
         run.result.save(update_fields=["details"])
         run.study.touch()
 
@@ -130,7 +130,7 @@ def _take_name(run: Run) -> Segmentation | LabelSet:
         (target.cuts if isinstance(target, Segmentation) else target.labellings).all().delete()
     else:
         target = (LabelSet if run.method == LABEL else Segmentation)(study=run.study, name=run.name)
-    target.kind, target.details = target.Kind.MODEL, _details(run)
+    target.kind, target.details = target.Kind.MODEL, _origin(run).details
     target.save()
     if isinstance(target, Segmentation):
         run.segmentation = target
@@ -140,10 +140,9 @@ def _take_name(run: Run) -> Segmentation | LabelSet:
     return target
 
 
-def _details(run: Run) -> dict[str, object]:
-    details: dict[str, object] = {
-        "method": run.method,
-        "parameters": run.parameters,
+def _origin(run: Run) -> Origin:
+    inputs = None
+    record = {
         "seed": run.parameters.get("seed"),
         "model": run.report.get("model") or run.parameters.get("model"),
         "weights": run.report.get("weights"),
@@ -155,5 +154,5 @@ def _details(run: Run) -> dict[str, object]:
     if method := rebuild(run, run):
         needs = method.inputs()
         sources = {"segmentation": needs.segmentation, "labels": needs.labels, "study": needs.labels_study}
-        details["inputs"] = {role: name for role, name in sources.items() if name}
-    return details
+        inputs = {role: name for role, name in sources.items() if name}
+    return Origin("model", method=run.method, parameters=run.parameters, inputs=inputs, record=record)

@@ -119,7 +119,7 @@ class Plan:
             return None if other_unit or refit else run
         if held:
             # Imported results may be made again unasked only if they will come out the same.
-            made = held.details.get("method"), held.details.get("parameters")
+            made = held.origin.method, held.origin.parameters
             if self.destination or made != (self.order.method, self.parameters):
                 raise _name_taken(f"{self.name!r} holds a model's imported results.")
         return None

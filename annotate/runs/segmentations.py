@@ -1,6 +1,5 @@
 """Renaming and deleting a segmentation. Others refer to it by name, and every such reference follows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -14,6 +13,7 @@ from annotate.studies.references import reference_of
 from annotate.studies.stamps import purge_derived
 from segmentation.errors import Refusal
 from segmentation.formats.read.values import tidy
+from segmentation.origins import Origin
 from segmentation.records import CROWD
 
 LONGEST_NAME = 80
@@ -99,54 +99,42 @@ def _refuse_while_running(study: Study, names: set[str]) -> None:
 def _pass_on_history(study: Study, going: Segmentation) -> None:
     """Work that started from `going` also rests on what that started from, and on what its maker had seen."""
     for heir in _adjudications(study, going.name):
-        if saw := {*heir.details.get("saw", []), *going.details.get("saw", [])} - {heir.name}:
-            heir.details["saw"] = sorted(saw)
-            heir.save(update_fields=["details"])
+        if saw := {*(heir.origin.saw or ()), *(going.origin.saw or ())} - {heir.name}:
+            heir.change_origin(saw=sorted(saw))
         source = going.cuts.filter(dialogue=OuterRef("dialogue")).exclude(derived_from__in=["", heir.name])
         heir.cuts.filter(Exists(source), derived_from=going.name).update(
             derived_from=Subquery(source.values("derived_from"))
         )
     # An expert's revision takes the place of their first segmentation, so that they can go on with it.
     for revision in study.segmentations.all():
-        if revision.details.get("revises") == going.name:
-            del revision.details["revises"]
-            revision.details["blind"] = False
-            revision.save(update_fields=["details"])
+        if revision.origin.revises == going.name:
+            revision.change_origin(revises=None, blind=False)
 
 
 def _redirect(study: Study, old: str, new: str) -> None:
     """Make everything that refers to the segmentation `old` refer to `new`."""
     Cut.objects.filter(segmentation__study=study, derived_from=old).update(derived_from=new)
     for each in study.segmentations.all():
-        if old in _named_in(each.details):
-            each.details = _redirected(each.details, old, new)
-            each.save(update_fields=["details"])
+        if old in _named_in(origin := each.origin):
+            each.change_origin(
+                revises=new if origin.revises == old else origin.revises,
+                saw=origin.saw and sorted({new if name == old else name for name in origin.saw}),
+                inputs=origin.inputs and _replaced(origin.inputs, ("segmentation",), old, new),
+                parameters=origin.parameters and _replaced(origin.parameters, NAMING_PARAMETERS, old, new),
+            )
     for run in _runs(study):
         if old in _named_by(run.parameters):
             run.parameters = _replaced(run.parameters, NAMING_PARAMETERS, old, new)
             run.save(update_fields=["parameters"])
 
 
-def _redirected(details: dict[str, Any], old: str, new: str) -> dict[str, Any]:
-    details = _replaced(details, ("revises",), old, new)
-    if "saw" in details:
-        details["saw"] = sorted({new if name == old else name for name in details["saw"]})
-    for part, keys in (("inputs", ("segmentation",)), ("parameters", NAMING_PARAMETERS)):
-        if isinstance(details.get(part), dict):
-            details[part] = _replaced(details[part], keys, old, new)
-    return details
-
-
 def _replaced(values: dict[str, Any], keys: tuple[str, ...], old: str, new: str) -> dict[str, Any]:
     return values | {key: new for key in keys if values.get(key) == old}
 
 
-def _named_in(details: dict[str, Any]) -> Iterator[object]:
-    yield from details.get("saw", [])
-    yield details.get("revises")
-    yield from _named_by(details.get("parameters") or {})
-    if isinstance(inputs := details.get("inputs"), dict):
-        yield inputs.get("segmentation")
+def _named_in(origin: Origin) -> list[object]:
+    read = (origin.inputs or {}).get("segmentation")
+    return [*(origin.saw or ()), origin.revises, read, *_named_by(origin.parameters or {})]
 
 
 def _named_by(parameters: dict[str, Any]) -> list[str]:
@@ -159,7 +147,7 @@ def _name_for_deleted(study: Study, name: str) -> str:
         *Cut.objects.filter(segmentation__study=study).values_list("derived_from", flat=True).distinct()
     ]
     for each in study.segmentations.all():
-        taken += [each.name, *_named_in(each.details)]
+        taken += [each.name, *_named_in(each.origin)]
     endings = ("deleted" if number == 1 else f"deleted {number}" for number in count(1))
     names = (f"{name[:LONGEST_NAME].rstrip()} ({ending})" for ending in endings)
     return next(each for each in names if each not in taken)

@@ -15,9 +15,7 @@ from segmentation.errors import Refusal
 from segmentation.formats.read.merging import Merges
 from segmentation.formats.read.source import located, quoted
 from segmentation.formats.read.values import Speller, as_label, fold
-
-MERGED = "merged"
-"""The key in a label set's details under which merges are kept, so that a later import repeats them."""
+from segmentation.origins import Origin
 
 
 def respell(dialogue: records.Dialogue, speller: Speller) -> records.Dialogue:
@@ -48,8 +46,8 @@ def spellings_in(sets: Mapping[str, Counter[str | None]]) -> list[str]:
     return list(dict.fromkeys(label for counts in sets.values() for label in counts if label))
 
 
-def merges_of(details: Mapping[str, Any]) -> Merges:
-    return {fold(label): into for label, into in (details.get(MERGED) or {}).items()}
+def merges_of(origin: Origin) -> Merges:
+    return {fold(label): into for label, into in (origin.merged or {}).items()}
 
 
 def count_labels(label_set: LabelSet) -> Counter[str | None]:
@@ -90,8 +88,6 @@ def merge_labels(study: Study, name: str, targets: Mapping[str, str]) -> int:
             row.labels = [changes.get(label, label) for label in row.labels]
         Labelling.objects.bulk_update(changed, ["labels"], batch_size=100)
         if changes:
-            earlier = label_set.details.get(MERGED) or {}
-            label_set.details[MERGED] = changes | {old: changes.get(new, new) for old, new in earlier.items()}
-            label_set.save(update_fields=["details"])
-            study.touch()
+            earlier = {old: changes.get(new, new) for old, new in (label_set.origin.merged or {}).items()}
+            label_set.change_origin(merged=changes | earlier)
     return count

@@ -47,18 +47,11 @@ def load_corpus(study: Study, *, text: bool = True, responses: bool = True) -> r
 def load_header(study: Study) -> records.Corpus:
     """All of a corpus but its dialogues."""
     study.refresh_from_db()
-    segmentations, label_sets = (
-        {
-            name: records.Origin(kind, details)  # type: ignore[arg-type]
-            for name, kind, details in rows.order_by("pk").values_list("name", "kind", "details")
-        }
-        for rows in (study.segmentations.all(), study.label_sets.all())
-    )
     return records.Corpus(
         unit=cast(records.Unit, study.unit),
         codebook=dict(study.codebook),
-        segmentations=segmentations,
-        label_sets=label_sets,
+        segmentations={each.name: each.origin for each in study.segmentations.order_by("pk")},
+        label_sets={each.name: each.origin for each in study.label_sets.order_by("pk")},
         aggregator=study.aggregator_in_use,
         reference=study.reference or None,
     )

@@ -1,5 +1,6 @@
 """Scores that would measure copying rather than agreement."""
 
+from segmentation.origins import Origin
 from segmentation.records import CROWD, Corpus, Dialogue
 
 
@@ -26,8 +27,7 @@ def _rests_on(corpus: Corpus, dialogue: Dialogue, name: str, source: str) -> str
     if source in lineage[1:]:
         return f"{name} was adjudicated from {source}"
     for each in lineage:
-        saw = corpus.segmentations[each].details.get("saw") if each in corpus.segmentations else None
-        if isinstance(saw, list) and source in saw:
+        if source in (corpus.segmentations.get(each, Origin()).saw or ()):
             return f"{each} was made after seeing {source}"
     return None
 

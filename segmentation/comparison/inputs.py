@@ -12,7 +12,8 @@ from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions
 from segmentation.errors import Refusal
 from segmentation.names.ids import public_ids
-from segmentation.records import CROWD, Corpus, Dialogue, Origin
+from segmentation.origins import Origin
+from segmentation.records import CROWD, Corpus, Dialogue
 from segmentation.reference import default_reference
 
 

@@ -71,7 +71,7 @@ def _same_scheme(first: LabelSet, second: LabelSet) -> bool:
 def _collect(material: Material, name: str, keep_unlabelled: bool) -> LabelSet:
     origin = material.corpus.label_sets.get(name)
     # A file says "no label" by silence. A run that has no result for a dialogue has not rated it.
-    by_run = origin is not None and "method" in origin.details
+    by_run = origin is not None and origin.method is not None
     usable, used = {}, set[str | None]()
     for item in material.items:
         if name == CROWD:

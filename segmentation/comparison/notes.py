@@ -66,7 +66,7 @@ def crowd_notes(result: Json) -> Iterator[str]:
 
 def blindness_notes(material: Material) -> Iterator[str]:
     origin = material.corpus.segmentations.get(material.reference)
-    if origin and origin.details.get("blind") is False:
+    if origin and origin.blind is False:
         yield f"The author of {material.reference} was not kept blind: votes and models were open to them."
 
 
@@ -103,8 +103,7 @@ def _circularity_notes(material: Material, result: Json) -> Iterator[str]:
                 f"{plural(each['dialogues'], 'dialogue')}, since {each['reason']}."
             )
         origin = material.corpus.segmentations.get(name)
-        parameters = origin.details.get("parameters") if origin else None
-        if isinstance(parameters, dict):
+        if parameters := origin and origin.parameters:
             if parameters.get("train") == reference:
                 yield f"{name} trained on {reference}; each dialogue was cut by a fold that never saw it."
             if parameters.get("like") == reference:

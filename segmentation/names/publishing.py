@@ -13,7 +13,8 @@ from segmentation.formats.write.study_view import StudyView
 from segmentation.names.ids import public_ids
 from segmentation.names.lexicon import Lexicon
 from segmentation.names.masking import Masker, with_changes
-from segmentation.records import CROWD, Corpus, Dialogue, Labels, Origin
+from segmentation.origins import Origin
+from segmentation.records import CROWD, Corpus, Dialogue, Labels
 
 _SOFTWARE_DETAILS = ("method", "model", "provider", "version", "weights", "time")
 """The parts of an origin that describe software and never a person."""
@@ -121,7 +122,7 @@ class _Renamer:
 
     def _origins(self, origins: dict[str, Origin]) -> dict[str, Origin]:
         return {
-            self.name(name): replace(each, details=self._details(each.details))
+            self.name(name): Origin.from_details(each.kind, self._details(each.details))
             for name, each in origins.items()
         }
 

@@ -1,9 +1,9 @@
 import pytest
 
-from segmentation.records import Origin
+from segmentation.origins import Origin
 from segmentation.reference import default_reference
 
-BLIND, SIGHTED, MODEL = Origin("expert", {"blind": True}), Origin("expert", {"blind": False}), Origin("model")
+BLIND, SIGHTED, MODEL = Origin("expert", blind=True), Origin("expert", blind=False), Origin("model")
 
 
 @pytest.mark.parametrize(

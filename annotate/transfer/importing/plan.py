@@ -19,6 +19,7 @@ from segmentation.formats.read.collector import labels_by_set
 from segmentation.formats.read.merging import Merges, additions, same_origin
 from segmentation.formats.read.source import Fault, located
 from segmentation.formats.read.values import Speller, check_distinct, check_size, fold
+from segmentation.origins import Origin
 
 LIVE_PSEUDONYM = re.compile(r"v-[0-9a-f]{8}")
 BATCH = 500
@@ -56,8 +57,8 @@ class Plan:
     extended: list[records.Dialogue] = field(default_factory=list)
     """The additions to dialogues that the study has."""
     unchanged: int = 0
-    segmentations: dict[str, records.Origin] = field(default_factory=dict)
-    label_sets: dict[str, records.Origin] = field(default_factory=dict)
+    segmentations: dict[str, Origin] = field(default_factory=dict)
+    label_sets: dict[str, Origin] = field(default_factory=dict)
     volunteers: dict[str, records.Response] = field(default_factory=dict)
     """The new ones, each with a response that says whether they are excluded or simulated."""
     codebook: CodebookChange | None = None
@@ -77,7 +78,7 @@ def make_plan(study: Study | None, incoming: Incoming) -> Plan:
     """Call it inside `consistent()`. Without a study, it plans a new one."""
     held = load_header(study) if study else records.Corpus()
     plan = Plan(study.revision if study else 0)
-    merges = {name: merges_of(origin.details) for name, origin in held.label_sets.items()}
+    merges = {name: merges_of(origin) for name, origin in held.label_sets.items()}
     incoming = _without_withdrawn(plan, incoming)
     _plan_dialogues(plan, study, incoming, merges)
     _check_size(plan, study)
@@ -174,7 +175,7 @@ def _plan_sets(plan: Plan, study: Study | None, incoming: Incoming, held: record
         new |= {name: origin for name, origin in offered.items() if name not in stored}
         for dialogue in plan.dialogues:
             for name in getattr(dialogue, attribute):
-                origin = offered.get(name, records.Origin())
+                origin = offered.get(name, Origin())
                 if name not in stored:
                     new.setdefault(name, origin)
                 elif not same_origin(stored[name], origin) or (what == "segmentation" and name in authored):

@@ -9,7 +9,8 @@ from segmentation.formats import limits
 from segmentation.formats.read.merging import absorb, additions, same_origin
 from segmentation.formats.read.source import IN_PARTS, Fault
 from segmentation.formats.read.values import Speller, check_distinct, check_size, check_storable, fold, tidy
-from segmentation.records import CROWD, Codebook, Corpus, Dialogue, Labels, Origin, Unit
+from segmentation.origins import Origin
+from segmentation.records import CROWD, Codebook, Corpus, Dialogue, Labels, Unit
 
 Role = Literal["dialogue", "speaker", "text"]
 ROLES: tuple[Role, ...] = ("dialogue", "speaker", "text")
@@ -170,7 +171,7 @@ class Reading:
         if not same_origin(known, origin):
             raise Fault(f"{name!r} has another origin here than earlier in this import. Rename one of them.")
         # A study file's first line has the most details, and its lines may have been reordered.
-        known.details = origin.details | known.details
+        origins[name] = Origin.from_details(known.kind, origin.details | known.details)
 
     def add_codebook(self, codebook: Codebook) -> None:
         known = {fold(label): definition for label, definition in self.corpus.codebook.items()}

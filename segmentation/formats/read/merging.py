@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 
 from segmentation.formats.read.source import Fault
 from segmentation.formats.read.values import fold, tidy
-from segmentation.records import Dialogue, Labels, Origin, Response
+from segmentation.origins import Origin
+from segmentation.records import Dialogue, Labels, Response
 
 Merges = Mapping[str, str]
 """From the folded spelling of each label that was merged away to the label that took its place."""

@@ -24,7 +24,8 @@ from segmentation.formats.read.values import (
     check_utterance,
     fold,
 )
-from segmentation.records import CROWD, UNITS, UNLABELLED, Dialogue, Origin, Response
+from segmentation.origins import Origin
+from segmentation.records import CROWD, UNITS, UNLABELLED, Dialogue, Response
 
 DIALOGUE_KEYS = {
     *("id", "utterances", "segmentations", "responses", "not_rated", "derived_from", "unfinished"),
@@ -118,7 +119,7 @@ def _read_origin(value: object) -> Origin:
     as_mapping(details.get("parameters"), "'parameters'")
     if any(label != as_label(label) for label in as_mapping(details.get("merged"), "'merged'").values()):
         raise Fault("'merged' must give a label for each label that was merged.")
-    return Origin(kind, details)
+    return Origin.from_details(kind, details)
 
 
 def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, reading: Reading) -> None:

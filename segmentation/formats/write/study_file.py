@@ -7,7 +7,8 @@ from typing import Any
 
 from metrics.boundaries import to_lengths
 from segmentation.formats.write.study_view import StudyView, crowd_details
-from segmentation.records import CROWD, Corpus, Dialogue, Origin, Response
+from segmentation.origins import Origin
+from segmentation.records import CROWD, Corpus, Dialogue, Response
 
 # A terminal would obey the first, and some programs end a line at the others.
 TO_ESCAPE = re.compile("[\x80-\x9f\u2028\u2029]")

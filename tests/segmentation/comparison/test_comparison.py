@@ -12,7 +12,8 @@ from segmentation.aggregators import AGGREGATORS
 from segmentation.comparison.options import Options
 from segmentation.comparison.study import compare
 from segmentation.errors import Refusal
-from segmentation.records import Corpus, Origin
+from segmentation.origins import Origin
+from segmentation.records import Corpus
 from tests.support.corpora import dialogue, random_pairs, response
 
 
@@ -170,7 +171,7 @@ def test_the_common_subset_also_drops_dialogues_where_one_row_lacks_the_score():
 )
 def test_a_circular_score_is_withheld_with_its_reason(derived, saw, reason):
     corpus = Corpus([dialogue("d", 6, dict.fromkeys("abc", (3, 3)), derived_from=derived)])
-    corpus.segmentations["a"] = Origin("expert", {"saw": saw})
+    corpus.segmentations["a"] = Origin("expert", saw=saw)
     result = compare(corpus, Options(reference="b"))
     assert (result["rows"][0]["window_diff"], result["rows"][0]["kappa"]) == (None, None)
     assert result["rows"][0]["withheld"] == [{"against": "reference", "reason": reason, "dialogues": 1}]
@@ -210,14 +211,14 @@ def test_the_crowds_labels_score_every_segmentation_but_the_crowds_own():
     ("parameter", "words"), [("train", "never saw it"), ("like", "number of boundaries")]
 )
 def test_a_model_that_drew_on_the_reference_is_scored_with_a_note(eight, parameter, words):
-    eight.segmentations["model"] = Origin("model", {"parameters": {parameter: "expert"}})
+    eight.segmentations["model"] = Origin("model", parameters={parameter: "expert"})
     result = compare(eight, Options())
     assert result["rows"][0]["covered"]["pk"] == 8
     assert any(words in note for note in result["notes"])
 
 
 def test_a_reference_that_was_not_made_blind_is_named_as_such(eight):
-    eight.segmentations["expert"] = Origin("expert", {"blind": False})
+    eight.segmentations["expert"] = Origin("expert", blind=False)
     assert any("not kept blind" in note for note in compare(eight, Options())["notes"])
 
 

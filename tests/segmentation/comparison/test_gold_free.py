@@ -15,7 +15,8 @@ from segmentation.comparison.options import Options
 from segmentation.comparison.report.scores import comparison_tables
 from segmentation.comparison.study import compare
 from segmentation.formats import read_paths
-from segmentation.records import Corpus, Origin
+from segmentation.origins import Origin
+from segmentation.records import Corpus
 from segmentation.segmenters.baselines import trigger
 from tests.support.corpora import dialogue, response
 
@@ -160,7 +161,7 @@ def test_unlabelled_and_mostly_unrated_dialogues_are_left_out_and_counted():
     corpus.label_sets["human"] = Origin("model")
     assert compare(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 3)
     # A run that never answered for a dialogue has not found it unlabelled.
-    corpus.label_sets["human"] = Origin("model", {"method": "label"})
+    corpus.label_sets["human"] = Origin("model", method="label")
     assert compare(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 2)
 
 

@@ -13,7 +13,7 @@ from annotate.models import Study
 from annotate.pages.research.common import study_page, study_view
 from annotate.pages.research.files import corrections
 from annotate.people.access import Right
-from annotate.studies.labels import MERGED, count_labels, merge_labels
+from annotate.studies.labels import count_labels, merge_labels
 from annotate.studies.references import reference_of
 from annotate.transfer.importing import import_files, preview_files, uploads
 from segmentation.errors import Refusal
@@ -127,7 +127,7 @@ def labels(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         unlabelled=unlabelled,
         unrated=unrated,
         codebook=list(dict(study.codebook)),
-        merged=sorted((label_set.details.get(MERGED) or {}).items()),
+        merged=sorted((label_set.origin.merged or {}).items()),
     )
 
 

@@ -1,0 +1,53 @@
+"""Where a segmentation or a label set comes from. Rules about blindness and circular scores rest on this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, cast
+
+Kind = Literal["imported", "expert", "model", "crowd"]
+
+# The type that each field has in the JSON of the database and of the study file.
+_FIELD_TYPES = {
+    "blind": bool,
+    "saw": list,
+    "revises": str,
+    "method": str,
+    "parameters": dict,
+    "inputs": dict,
+    "merged": dict,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A field is `None` where it does not apply, or where a file did not say."""
+
+    kind: Kind = "imported"
+    blind: bool | None = None
+    """Whether its author made all of it without having been shown votes, labels or other segmentations."""
+    saw: list[str] | None = None
+    """The segmentations that its author could see. It is never scored against those."""
+    revises: str | None = None
+    """For an expert's revision, the name of their first segmentation."""
+    method: str | None = None
+    """The segmenter or labeller that made it."""
+    parameters: dict[str, Any] | None = None
+    inputs: dict[str, str] | None = None
+    """The names of what that method read, under the keys `segmentation`, `labels` and `study`."""
+    merged: dict[str, str] | None = None
+    """For a label set, what each merged label became. Labels that are added later are merged likewise."""
+    record: dict[str, Any] = field(default_factory=dict)
+    """Facts that are kept for the record and that no rule reads, such as a run's version, time and tokens."""
+
+    @classmethod
+    def from_details(cls, kind: str, details: Mapping[str, Any]) -> Self:
+        """Read stored JSON. Any other key, or a value of another type, stays in `record` and is not lost."""
+        typed = {key: value for key, value in details.items() if type(value) is _FIELD_TYPES.get(key)}
+        return cls(
+            cast(Kind, kind), **typed, record={key: details[key] for key in details if key not in typed}
+        )
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """All but the kind, as the JSON that is stored and exported."""
+        return self.record | {key: value for key in _FIELD_TYPES if (value := getattr(self, key)) is not None}
