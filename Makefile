@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+DENO_FMT := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno fmt --quiet --line-width 110 static/css static/js
 
-.PHONY: run test lint bench requirements
+.PHONY: run test lint format bench requirements
 
 run: .venv/installed
 	$(BIN)/turnmark serve --demo $(ARGS)
@@ -13,9 +14,17 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --check --quiet templates
+	$(DENO_FMT) --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff format --quiet .
+	$(DENO_FMT)
+	$(BIN)/djlint --reformat --quiet --warn templates
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -42,10 +42,11 @@ class Origin:
     @classmethod
     def from_details(cls, kind: str, details: Mapping[str, Any]) -> Self:
         """Read stored JSON. Any other key, or a value of another type, stays in `record` and is not lost."""
-        typed = {key: value for key, value in details.items() if type(value) is _FIELD_TYPES.get(key)}
-        return cls(
-            cast(Kind, kind), **typed, record={key: details[key] for key in details if key not in typed}
-        )
+        record = dict(details)
+        typed = {
+            key: record.pop(key) for key, shape in _FIELD_TYPES.items() if type(details.get(key)) is shape
+        }
+        return cls(cast(Kind, kind), **typed, record=record)
 
     @property
     def details(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
-"""Every route. `smallest_routes` sends all but the API's requests straight to their own part."""
+"""Every address of the site. Volunteers' come first, since they are asked for most."""
 
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include("annotate.site.health")),
     path("", include("annotate.pages.volunteer.urls")),
+    path("", include("annotate.site.health")),
     path("api/v1/", include("annotate.api.urls")),
     path("", include("annotate.pages.research.urls")),
 ]

@@ -5,6 +5,7 @@ import secrets
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.http import Http404
+from django.urls import reverse
 
 MAX_RESPONSES = 1000
 
@@ -122,7 +123,7 @@ class Study(models.Model):
 
     @property
     def volunteer_path(self) -> str:
-        return f"/v/{self.key}/"
+        return reverse("volunteer-link", args=[self.key])
 
 
 class Wording(models.Model):

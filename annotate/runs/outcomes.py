@@ -74,7 +74,9 @@ class Outcomes:
             target.labellings.filter(dialogue__in=self._results).delete()
             Labelling.objects.bulk_create(
                 Labelling(
-                    label_set=target, dialogue_id=pk, labels=[merges.get(each, each) for each in labels]
+                    label_set=target,
+                    dialogue_id=pk,
+                    labels=[each and merges.get(each, each) for each in labels],
                 )
                 for pk, labels in self._results.items()
                 if isinstance(labels, list)

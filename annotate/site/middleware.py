@@ -29,13 +29,6 @@ MAX_UPLOAD_BYTES = 1024 * 2**20
 BODY_AWAITED = "turnmark.body_awaited"
 BODY_FAULT = "turnmark.body_fault"
 
-ROUTES = {
-    "v": "annotate.pages.volunteer.urls",
-    "healthz": "annotate.site.health",
-    "api": settings.ROOT_URLCONF,
-    **dict.fromkeys(["", "sign-in", "welcome"], "annotate.pages.research.workbench.entrance"),
-}
-
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -58,17 +51,6 @@ def private_pages(get_response: Handler) -> Handler:
     return middleware
 
 
-def smallest_routes(get_response: Handler) -> Handler:
-    """Route each request by its own part of the URL table, so that it never waits for the rest to load."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        part = request.path_info.removeprefix("/").partition("/")[0]
-        request.urlconf = ROUTES.get(part, "annotate.pages.research.urls")
-        return get_response(request)
-
-    return middleware
-
-
 def whole_page_redirects(get_response: Handler) -> Handler:
     """When a session ends, htmx would follow the redirect and put the sign-in page inside a card.
 
@@ -77,10 +59,9 @@ def whole_page_redirects(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if request.headers.get("HX-Request") == "true" and response.status_code == HTTPStatus.FOUND:
-            sign_in = reverse(settings.LOGIN_URL, urlconf=ROUTES["sign-in"])
-            if urlsplit(response["Location"]).path == sign_in:
-                return HttpResponseClientRefresh()
+        redirected = request.headers.get("HX-Request") == "true" and response.status_code == HTTPStatus.FOUND
+        if redirected and urlsplit(response["Location"]).path == reverse(settings.LOGIN_URL):
+            return HttpResponseClientRefresh()
         return response
 
     return middleware

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -29,7 +28,7 @@ def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
         text = _("Start a new one from the study's page.")
         return notice(_("This preview has expired"), text, status=404, studies_page="/")
     home = f"/v/try/{token}/"
-    study_page = reverse("overview", args=[study.slug], urlconf=settings.ROOT_URLCONF)
+    study_page = reverse("overview", args=[study.slug])
     context: dict[str, Any] = {"demo": study.demo, "home": home, "preview": True, "study_page": study_page}
     if step == "tutorial":
         return tutorial_page(study, context)

@@ -1,4 +1,4 @@
-"""Volunteers' addresses. Requests under /v/ are routed by this table alone."""
+"""Volunteers' addresses."""
 
 from django.urls import path, re_path, register_converter
 from django.urls.converters import IntConverter
@@ -28,5 +28,5 @@ urlpatterns = [
     path("v/goodbye/", confirmations.show),
     path("v/try/<str:token>/", preview.preview),
     re_path(r"^v/try/(?P<token>[^/]+)/(?P<step>tutorial|practice|work|thanks)/\Z", preview.preview),
-    path("v/<slug:key>/", arrival.arrive),
+    path("v/<slug:key>/", arrival.arrive, name="volunteer-link"),
 ]
