@@ -13,7 +13,10 @@
   // A large codebook is on the page once, as suggestions for text boxes. Menus take the boxes' place.
   const codebook = editor.querySelector("datalist");
   for (const box of editor.querySelectorAll(".pick input")) {
-    const select = Object.assign(document.createElement("select"), { name: box.name.replace("typed", "label"), required: box.required });
+    const select = Object.assign(document.createElement("select"), {
+      name: box.name.replace("typed", "label"),
+      required: box.required,
+    });
     select.setAttribute("aria-label", box.getAttribute("aria-label"));
     box.replaceWith(select);
   }
@@ -24,7 +27,8 @@
 
   const idOf = (control) => `${control.name}:${control.value}`;
   const isBox = (control) => control.type === "checkbox";
-  const read = () => controls.filter((control) => (isBox(control) ? control.checked : control.value)).map(idOf);
+  const read = () =>
+    controls.filter((control) => (isBox(control) ? control.checked : control.value)).map(idOf);
   // What the server drew. A draft made on other starting marks is out of date.
   const base = gaps.filter((gap) => gap.defaultChecked).map((gap) => gap.value).join();
   const survivesNewBase = !!editor.closest("[data-keeps-draft]");
@@ -37,7 +41,11 @@
 
   // Gives each segment's menu its labels, the first time that it is needed.
   function fillMenus() {
-    for (const select of editor.querySelectorAll(":is(.lines > .line:first-child, .gap:checked + .line) select:empty")) {
+    for (
+      const select of editor.querySelectorAll(
+        ":is(.lines > .line:first-child, .gap:checked + .line) select:empty",
+      )
+    ) {
       const choices = [...codebook.options].map((option) => new Option(option.value, option.dataset.value));
       select.append(new Option(codebook.dataset.prompt, ""), ...choices);
     }
@@ -48,7 +56,10 @@
     for (const box of controls.filter(isBox)) box.checked = set.has(idOf(box));
     fillMenus();
     for (const select of controls.filter((control) => !isBox(control))) {
-      select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => set.has(`${select.name}:${option.value}`)));
+      select.selectedIndex = Math.max(
+        0,
+        [...select.options].findIndex((option) => set.has(`${select.name}:${option.value}`)),
+      );
     }
     refresh();
   }
@@ -151,7 +162,9 @@
     const onControl = controls.includes(target);
     const onBox = onControl && isBox(target);
     const letter = name.toLowerCase();
-    if (altKey || shiftKey || (!onControl && target.matches("input:not([type=checkbox]), textarea, select"))) return false;
+    if (
+      altKey || shiftKey || (!onControl && target.matches("input:not([type=checkbox]), textarea, select"))
+    ) return false;
     if (ctrlKey || metaKey) {
       if (name === "Enter") form.requestSubmit();
       else if (letter === "z") undo();
@@ -191,7 +204,9 @@
   // Going back, a browser may put ticks back by itself, after this script has run and with no event.
   addEventListener("pageshow", refresh);
 
-  for (const item of editor.querySelectorAll("[data-needs]")) item.hidden = !editor.querySelector(item.dataset.needs);
+  for (const item of editor.querySelectorAll("[data-needs]")) {
+    item.hidden = !editor.querySelector(item.dataset.needs);
+  }
   editor.querySelector(".toolbar").hidden = false;
   const found = draft();
   seconds = found?.seconds ?? 0;

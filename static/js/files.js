@@ -10,7 +10,9 @@ if (upload) {
 
   const send = () => {
     const count = files.files.length + folder.files.length;
-    status.textContent = count ? `Reading ${count} file${count === 1 ? "" : "s"}…` : "There are no files in that.";
+    status.textContent = count
+      ? `Reading ${count} file${count === 1 ? "" : "s"}…`
+      : "There are no files in that.";
     if (count) upload.submit();
   };
 

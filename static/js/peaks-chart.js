@@ -48,13 +48,17 @@ function stretches(view) {
 }
 
 const unseenOf = (view) => stretches(view).filter(([, , viewers]) => !viewers);
-const span = ([first, last], step, y, height) => box((first - 0.5) * step, y, (last - first + 1) * step, height);
+const span = ([first, last], step, y, height) =>
+  box((first - 0.5) * step, y, (last - first + 1) * step, height);
 
 // Captions a stretch about twice a screen, so that one is in sight wherever the chart is scrolled.
 function captions([first, last], step, y, words, least) {
   const width = (last - first + 1) * step;
   const count = width < least ? 0 : Math.ceil(width / 400);
-  const places = Array.from({ length: count }, (_, part) => (first - 0.5) * step + (width * (part + 0.5)) / count);
+  const places = Array.from(
+    { length: count },
+    (_, part) => (first - 0.5) * step + (width * (part + 0.5)) / count,
+  );
   return places.map((x) => text(x, y, words));
 }
 
@@ -67,8 +71,18 @@ function votesRow(view, step) {
   const radius = Math.max(3.2, Math.min(width / 2 + 0.8, 6));
   const rule = (share) => `M0 ${y(share)}H${view.length * step}`;
   const ticks = ticksFor(view.evenViewers);
-  const scale = svg("svg", { width: 1, height: 1 }, ticks.map(([share, words]) => text(-5, y(share) + 4, words, "end")));
-  const hatch = { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
+  const scale = svg(
+    "svg",
+    { width: 1, height: 1 },
+    ticks.map(([share, words]) => text(-5, y(share) + 4, words, "end")),
+  );
+  const hatch = {
+    id: "hatch",
+    width: 6,
+    height: 6,
+    patternUnits: "userSpaceOnUse",
+    patternTransform: "rotate(45)",
+  };
   const peaks = [...view.crowdTrack.cuts];
   const heading = view.evenViewers ? ["Votes", `of ${view.evenViewers}`] : ["Share", "of viewers"];
   return row(view, step, { name: heading[0], note: heading[1], height: VOTES_HEIGHT, scale }, [
@@ -87,8 +101,12 @@ function votesRow(view, step) {
 // Counts when every seen gap had the same viewers. Otherwise only shares compare, as they do for the rule.
 function ticksFor(viewers) {
   if (!viewers) return [0, 0.25, 0.5, 0.75, 1].map((share) => [share, percent(share)]);
-  const stride = [1, 2, 5, 10, 20, 50, 100, 200].find((each) => viewers / each <= 6) ?? Math.ceil(viewers / 5);
-  return Array.from({ length: Math.floor(viewers / stride) + 1 }, (_, at) => [(at * stride) / viewers, at * stride]);
+  const stride = [1, 2, 5, 10, 20, 50, 100, 200].find((each) => viewers / each <= 6) ??
+    Math.ceil(viewers / 5);
+  return Array.from(
+    { length: Math.floor(viewers / stride) + 1 },
+    (_, at) => [(at * stride) / viewers, at * stride],
+  );
 }
 
 function axisRow(view, step) {
@@ -112,7 +130,9 @@ function viewersRow(view, step) {
 function trackRow(view, step, track) {
   const top = track.scores ? 32 : 8;
   const edges = [0, ...track.cuts, view.length];
-  const blocks = edges.slice(1).map((end, at) => box(edges[at] * step + 2.5, top, (end - edges[at]) * step - 5, 13));
+  const blocks = edges.slice(1).map((end, at) =>
+    box(edges[at] * step + 2.5, top, (end - edges[at]) * step - 5, 13)
+  );
   const marks = [
     track.known && path("segments", blocks),
     path("cuts", [...track.cuts].map((at) => box(at * step - 1.25, top - 2, 2.5, 17))),
@@ -124,7 +144,12 @@ function trackRow(view, step, track) {
     marks.push(path("blank", unseen), path("unseen", unseen), path("differs", differs));
   }
   const { name, note, tone } = track;
-  return row(view, step, { name, note, tone, aside: track.curve && `line: ${track.curve}`, height: top + 22 }, marks);
+  return row(
+    view,
+    step,
+    { name, note, tone, aside: track.curve && `line: ${track.curve}`, height: top + 22 },
+    marks,
+  );
 }
 
 // A gap without a score breaks the line.
@@ -150,12 +175,25 @@ function rasterRow(view, step) {
   const strips = placed.map(([{ volunteer, start, stop, cuts, excluded, setAside }, lane]) => {
     const y = 8 + lane * pitch;
     return svg("g", { class: excluded || setAside ? "response excluded" : "response" }, [
-      svg("title", {}, [`${volunteer}: ${counted(cuts.length, "mark")}${excluded ? ", excluded" : ""}${setAside ? ", set aside" : ""}`]),
-      svg("rect", { x: (start + 0.5) * step + 1, y, width: Math.max(0, (stop - start - 1) * step - 2), height }),
+      svg("title", {}, [
+        `${volunteer}: ${counted(cuts.length, "mark")}${excluded ? ", excluded" : ""}${
+          setAside ? ", set aside" : ""
+        }`,
+      ]),
+      svg("rect", {
+        x: (start + 0.5) * step + 1,
+        y,
+        width: Math.max(0, (stop - start - 1) * step - 2),
+        height,
+      }),
       path("", cuts.map((at) => box(at * step - width / 2, y, width, height))),
     ]);
   });
-  return row(view, step, { name: "Responses", note: "one a row", height: Math.max(34, 10 + ends.length * pitch) }, strips);
+  return row(view, step, {
+    name: "Responses",
+    note: "one a row",
+    height: Math.max(34, 10 + ends.length * pitch),
+  }, strips);
 }
 
 function drawOverview(view) {

@@ -25,13 +25,17 @@ export function annotateLines(view) {
     line.lastElementChild.lastElementChild.replaceChildren(label ? html("bdi", "tag", label) : "");
   });
   byId("satellites").hidden = !view.satellites.size;
-  for (const [at, words] of Object.entries(view.redacted)) lines[at].querySelector(".words").textContent = words;
+  for (const [at, words] of Object.entries(view.redacted)) {
+    lines[at].querySelector(".words").textContent = words;
+  }
 }
 
 function gapParts(view, at, tracks) {
   const [votes, viewers] = [view.votes[at], view.viewers[at]];
   const parts = [html("span", "tally", viewers ? `${votes}/${viewers}` : "unseen"), html("span", "rule")];
-  if (viewers) parts.unshift(Object.assign(html("progress"), { max: viewers, value: votes, ariaHidden: "true" }));
+  if (viewers) {
+    parts.unshift(Object.assign(html("progress"), { max: viewers, value: votes, ariaHidden: "true" }));
+  }
   const named = (track) => track === view.crowdTrack || track === view.ringed;
   const dot = (track) => Object.assign(html("span", `dot ${track.tone}`), { title: track.name });
   return [...parts, ...tracks.filter((track) => !named(track)).map(dot), ...tracks.filter(named).map(chip)];
@@ -42,7 +46,9 @@ export function describeGap(view, at) {
   const tracks = cutting(view, at);
   const [votes, viewers] = [view.votes[at], view.viewers[at]];
   const place = at ? `Before utterance ${at + 1}` : "Utterance 1";
-  let tally = viewers ? `${votes} of ${counted(viewers, "viewer")} (${percent(view.share(at))})` : "nobody saw this gap";
+  let tally = viewers
+    ? `${votes} of ${counted(viewers, "viewer")} (${percent(view.share(at))})`
+    : "nobody saw this gap";
   if (!at) tally = "opens the dialogue";
   const verdict = at ? (tracks.length ? "· cut by" : "· no segmentation cuts here") : "";
   const scores = [view.crowdTrack, ...view.tracks]
@@ -82,13 +88,18 @@ export function describeVotes(view) {
 
 function caveats({ fit, crowdTrack, counted: responses, viewers, evenViewers }) {
   const notes = [];
-  if (fit && !crowdTrack.known) notes.push("The worker is fitting the weighted consensus; it will appear here.");
-  else if (fit) {
-    notes.push(`The weighted fit covers ${fit.covers} of this dialogue's ${counted(responses, "response")}`
-      + ` and differs from peak at ${counted(fit.differs.length, "gap")}.`);
+  if (fit && !crowdTrack.known) {
+    notes.push("The worker is fitting the weighted consensus; it will appear here.");
+  } else if (fit) {
+    notes.push(
+      `The weighted fit covers ${fit.covers} of this dialogue's ${counted(responses, "response")}` +
+        ` and differs from peak at ${counted(fit.differs.length, "gap")}.`,
+    );
     if (!fit.current) notes.push("A newer fit is on its way.");
   }
-  if (!evenViewers) notes.push("Gaps had different numbers of viewers, so the bars, like the rule, use shares.");
+  if (!evenViewers) {
+    notes.push("Gaps had different numbers of viewers, so the bars, like the rule, use shares.");
+  }
   if (viewers.some((each) => each && each < FEW_VIEWERS)) {
     notes.push(`With fewer than ${FEW_VIEWERS} viewers, one person's click often makes a peak.`);
   }

@@ -25,8 +25,14 @@ function viewOf() {
   }));
   const scores = state.fit?.probabilities;
   const crowdTrack = {
-    name: "crowd", note: state.aggregator, tone: "crowd", known: state.crowd !== null, cuts: new Set(state.crowd),
-    scores, curve: scores && "probability", range: [0, 1],
+    name: "crowd",
+    note: state.aggregator,
+    tone: "crowd",
+    known: state.crowd !== null,
+    cuts: new Set(state.crowd),
+    scores,
+    curve: scores && "probability",
+    range: [0, 1],
   };
   const labels = options.get("labels") ?? state.labelSets[0]?.name;
   return {
@@ -63,7 +69,10 @@ function layOut() {
 // An open list would close if it were rebuilt on every vote.
 function offer(list, choices, chosen) {
   const wanted = [["none", ""], ...choices];
-  if (JSON.stringify(wanted.map(([, value]) => value)) !== JSON.stringify([...list.options].map((each) => each.value))) {
+  if (
+    JSON.stringify(wanted.map(([, value]) => value)) !==
+      JSON.stringify([...list.options].map((each) => each.value))
+  ) {
     list.replaceChildren(...wanted.map(([words, value]) => new Option(words, value)));
   }
   list.value = chosen?.name ?? "";
@@ -107,8 +116,13 @@ function select(at, { centre = false } = {}) {
   line.classList.add("selected");
   const above = line.offsetTop - transcript.scrollTop;
   // In a low window the transcript's foot is out of sight, so only the part above the fold counts.
-  const room = Math.min(transcript.clientHeight, Math.max(200, innerHeight - transcript.getBoundingClientRect().top));
-  if (centre || above < 0 || above + line.offsetHeight > room) transcript.scrollTop = line.offsetTop - room * 0.4;
+  const room = Math.min(
+    transcript.clientHeight,
+    Math.max(200, innerHeight - transcript.getBoundingClientRect().top),
+  );
+  if (centre || above < 0 || above + line.offsetHeight > room) {
+    transcript.scrollTop = line.offsetTop - room * 0.4;
+  }
   reveal(selected, selected);
   showSelection();
   address.hash = `u${selected + 1}`;
@@ -135,7 +149,10 @@ function lineAt(offset) {
 }
 
 function showReading() {
-  const [first, last] = [lineAt(transcript.scrollTop), lineAt(transcript.scrollTop + transcript.clientHeight) + 1];
+  const [first, last] = [
+    lineAt(transcript.scrollTop),
+    lineAt(transcript.scrollTop + transcript.clientHeight) + 1,
+  ];
   place(byId("reading"), first);
   byId("reading").style.width = `${(last - first) * step}px`;
   return [first, last];
@@ -150,7 +167,8 @@ function showWindow() {
 
 function seek(what, backwards) {
   const { crowdTrack: crowd, ringed } = view;
-  const differs = (at) => ringed && crowd.known && view.viewers[at] && crowd.cuts.has(at) !== ringed.cuts.has(at);
+  const differs = (at) =>
+    ringed && crowd.known && view.viewers[at] && crowd.cuts.has(at) !== ringed.cuts.has(at);
   const stops = [...lines.keys()].filter(what === "boundary" ? (at) => crowd.cuts.has(at) : differs);
   const next = backwards
     ? (stops.findLast((at) => at < selected) ?? stops.at(-1))
@@ -160,7 +178,16 @@ function seek(what, backwards) {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const moves = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
+  const moves = {
+    ArrowLeft: -1,
+    ArrowUp: -1,
+    ArrowRight: 1,
+    ArrowDown: 1,
+    PageUp: -10,
+    PageDown: 10,
+    Home: -Infinity,
+    End: Infinity,
+  };
   const sought = { b: "boundary", d: "difference" }[event.key.toLowerCase()];
   if (sought) seek(sought, event.shiftKey);
   else if (event.key in moves) select((selected ?? 0) + moves[event.key]);
@@ -203,7 +230,10 @@ async function poll() {
   request?.abort();
   const { signal } = (request = new AbortController());
   if (document.hidden) return;
-  const query = new URLSearchParams({ aggregator: root.querySelector(".switch :checked").value, version: state.version });
+  const query = new URLSearchParams({
+    aggregator: root.querySelector(".switch :checked").value,
+    version: state.version,
+  });
   let fresh, failed;
   try {
     const response = await fetch(`${root.dataset.state}?${query}`, { signal, redirect: "error" });
@@ -227,7 +257,10 @@ for (const pane of [chart, transcript]) {
   pane.addEventListener("pointerleave", () => hover(null));
 }
 chart.addEventListener("pointermove", (event) => hover(pointedAt(event)));
-chart.addEventListener("click", (event) => pointedAt(event) === null || select(pointedAt(event), { centre: true }));
+chart.addEventListener(
+  "click",
+  (event) => pointedAt(event) === null || select(pointedAt(event), { centre: true }),
+);
 chart.addEventListener("scroll", showWindow);
 transcript.addEventListener("pointerover", (event) => hover(lineUnder(event)));
 transcript.addEventListener("click", (event) => lineUnder(event) === null || select(lineUnder(event)));

@@ -20,7 +20,9 @@
     }
   }
   const names = (shelf, start = "") =>
-    (attempt(Object.keys) ?? []).filter((key) => key.startsWith(shelf + start)).map((key) => key.slice(shelf.length));
+    (attempt(Object.keys) ?? []).filter((key) => key.startsWith(shelf + start)).map((key) =>
+      key.slice(shelf.length)
+    );
   const get = (key) => attempt((store) => JSON.parse(store.getItem(key)));
   const drop = (key) => attempt((store) => store.removeItem(key));
   const dropAll = (shelf, start) => names(shelf, start).forEach((name) => drop(shelf + name));
@@ -54,7 +56,7 @@
   addEventListener("online", wake);
 
   async function deliver(name, parcel, onDelay) {
-    for (let pause = 1000; ; pause = Math.min(2 * pause, PATIENCE_MS)) {
+    for (let pause = 1000;; pause = Math.min(2 * pause, PATIENCE_MS)) {
       const answer = await send(name, parcel);
       if (!("later" in answer)) return answer;
       onDelay?.(answer.later);
@@ -77,7 +79,9 @@
 
     function describe() {
       if (!sending) button.textContent = form.querySelector(".gap:checked") ? words.submit : words.uncut;
-      if (confirmation) confirmation.hidden = confirmation.control.disabled = !!form.querySelector(".role:checked");
+      if (confirmation) {
+        confirmation.hidden = confirmation.control.disabled = !!form.querySelector(".role:checked");
+      }
     }
 
     // A submit that seemed to fail may have been stored, so the marks must not change while it is retried.
@@ -94,7 +98,7 @@
     async function submit(parcel) {
       button.focus();
       lock(true);
-      tell("status", (button.textContent = words.sending));
+      tell("status", button.textContent = words.sending);
       const answer = await deliver(current, parcel, (cause) => {
         complain(`${cause || words.unreachable} ${words.retrying}`);
         button.textContent = words.retry;
