@@ -1,4 +1,4 @@
-# Put TURNMARK_URL and POSTGRES_PASSWORD in a file named .env beside this one; see docs/deployment.md.
+# Put TURNMARK_URL and POSTGRES_PASSWORD in a file named .env beside this one; see docs/reference/deployment.md.
 
 x-turnmark: &turnmark
   build: .

@@ -1,4 +1,4 @@
-"""Every setting comes from the environment; docs/deployment.md lists the variables."""
+"""Every setting comes from the environment; docs/reference/deployment.md lists the variables."""
 
 import math
 import secrets

@@ -1,4 +1,4 @@
-"""What one import and one study may hold. Each limit is far above real use; docs/files.md states them."""
+"""What one import and one study may hold, all far above real use. See docs/reference/files.md."""
 
 MEGABYTE = 1024 * 1024
 

@@ -22,7 +22,7 @@ def test_the_schema_is_valid_complete_and_made_without_warnings(api):
 
 
 def test_the_manual_lists_every_address(api):
-    manual = (ROOT / "docs/api.md").read_text()
+    manual = (ROOT / "docs/reference/api.md").read_text()
     addresses = {
         path.removeprefix("/api/v1/").removeprefix("studies/{slug}/")
         for path in api.client.get("/api/v1/schema/").json()["paths"]

@@ -1,4 +1,4 @@
-"""Real Caddy and nginx on a loopback port, each with the configuration that docs/deployment.md gives."""
+"""Real Caddy and nginx on a loopback port, configured as docs/reference/deployment.md says."""
 
 import os
 import re
@@ -39,7 +39,8 @@ http {
 
 
 def documented(marker, site):
-    blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "docs/deployment.md").read_text(), re.S | re.M)
+    manual = (ROOT / "docs/reference/deployment.md").read_text()
+    blocks = re.findall(r"^```\w*\n(.*?)^```", manual, re.S | re.M)
     [block] = [each for each in blocks if marker in each]
     return block.replace("127.0.0.1:8000", f"127.0.0.1:{site.port}")
 

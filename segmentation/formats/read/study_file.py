@@ -1,4 +1,4 @@
-"""Reading the study file: JSON Lines, one dialogue a line. docs/files.md lists its keys."""
+"""Reading the study file: JSON Lines, one dialogue a line. docs/reference/files.md lists its keys."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""Optional: the whole path against a real llama.cpp server. docs/llm.md says how to run it.
+"""Optional: the whole path against a real llama.cpp server. docs/reference/llm.md says how to run it.
 
 A model this small proves the plumbing, not the quality.
 """
