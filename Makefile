@@ -3,13 +3,17 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 DENO_FMT := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno fmt --quiet --line-width 110 static/css static/js
 
-.PHONY: run test lint format bench requirements
+.PHONY: run test quick-test lint format bench requirements
 
 run: .venv/installed
 	$(BIN)/turnmark serve --demo $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# For everyday work: no browser, server, encoder or real corpus.
+quick-test: .venv/installed-dev
+	$(BIN)/pytest -n 2 -m "not slow" $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

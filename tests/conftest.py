@@ -23,6 +23,26 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
+# These start processes or read large files.
+SLOW_FIXTURES = {"site", "browser", "redis", "encoder", "shared"}
+# These start servers of their own, or make thousands of requests or fits.
+SLOW_PATHS = (
+    "tests/site/",
+    "tests/api/test_fuzzing.py",
+    "tests/people/test_routes.py",
+    "tests/crowd/test_recovery.py",
+    "tests/studies/test_mixed_load.py",
+    "tests/segmentation/aggregators/test_weighted.py",
+    "tests/segmentation/segmenters/test_original.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """`make quick-test` leaves out the tests marked `slow`, as these are."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.nodeid.startswith(SLOW_PATHS):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
@@ -32,9 +52,15 @@ def django_db_modify_db_settings():
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = (ROOT / Path(os.environ.get("TURNMARK_SHARED", "../shared"))).resolve()
-    if not (folder / "corpora").is_dir():
-        missing(f"the real corpora are not in {folder}; set TURNMARK_SHARED")
+    """The folder of real corpora. They are not part of the project, so CI too may go without them."""
+    named = os.environ.get("TURNMARK_SHARED")
+    folder = (ROOT / Path(named or "../shared")).resolve()
+    if not ((folder / "corpora").is_dir() and (folder / "expected.json").is_file()):
+        if named:
+            pytest.fail(
+                f"TURNMARK_SHARED names {folder}, which lacks corpora/ or expected.json", pytrace=False
+            )
+        pytest.skip("the real corpora are not here; TURNMARK_SHARED names their folder")
     return folder
 
 
