@@ -15,7 +15,8 @@ from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
 from annotate.coding import experts
 from annotate.models import Cut, Study, User
-from annotate.people.access import Right, blind_dialogues, record_exposure
+from annotate.people.access import Right, blind_ids
+from annotate.people.exposures import record_exposure
 from annotate.studies.search import search
 from annotate.studies.snapshot import consistent, stream_dialogues
 from annotate.transfer import erasure
@@ -90,9 +91,7 @@ def find_dialogue(study: Study, id: int) -> models.Dialogue:
 
 
 def _rows(user: User, study: Study, rows: list[models.Dialogue]) -> list[DialogueRow]:
-    blind = set(
-        blind_dialogues(user, study).filter(pk__in=[row.pk for row in rows]).values_list("pk", flat=True)
-    )
+    blind = blind_ids(user, study, [row.pk for row in rows])
     counted = models.Response.objects.counted().filter(dialogue__in=rows)
     counts = dict(counted.values_list("dialogue").annotate(Count("pk")))
     return [

@@ -13,7 +13,7 @@ from annotate.api.operations import operation
 from annotate.api.shapes import Id, Input, Lengths, Page, Paging, Reply, page_of
 from annotate.crowd.exclusions import LONGEST_REASON, set_excluded, take_in
 from annotate.models import Reservation, Study, User
-from annotate.people.access import Right, rights_in, unblinded_dialogue
+from annotate.people.access import Right, may_see_recruitment_ids, unblinded_dialogue
 from metrics.boundaries import from_text, to_lengths
 
 
@@ -106,7 +106,7 @@ def _response(row: models.Response) -> Response:
 
 
 def _volunteers(user: User, study: Study, rows: list[models.Volunteer]) -> Iterator[Volunteer]:
-    owner = Right.MANAGE in rights_in(user, study)
+    shows_ids = may_see_recruitment_ids(user, study)
     done = dict(
         models.Response.objects.filter(volunteer__in=rows).values_list("volunteer").annotate(Count("pk"))
     )
@@ -119,7 +119,7 @@ def _volunteers(user: User, study: Study, rows: list[models.Volunteer]) -> Itera
             responses=done.get(row.pk, 0),
             excluded=row.excluded,
             simulated=row.simulated,
-            recruitment_id=row.recruitment_id if owner else None,
+            recruitment_id=row.recruitment_id if shows_ids else None,
             exclusions=list(map(_exclusion, row.exclusions.all())),
         )
 

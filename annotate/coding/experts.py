@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q
 
 from annotate.models import Cut, Dialogue, Segmentation, Study, User
-from annotate.people.access import has_results, is_blind, is_unseen, record_exposure, works_blind
+from annotate.people.access import check_may_adjudicate, is_blind, is_unexposed, works_blind
+from annotate.people.exposures import has_results, record_exposure
 from annotate.results.consensus import for_page
 from annotate.studies.snapshot import load_dialogue
 from metrics.boundaries import Boundaries, from_text, to_text
@@ -87,7 +87,7 @@ def keeps_first(user: User, dialogue: Dialogue) -> bool:
     if work.revised:
         return True
     if works_blind(user, dialogue.study):
-        return not is_unseen(user, dialogue)
+        return not is_unexposed(user, dialogue)
     return has_results(user, Q(dialogue=dialogue))
 
 
@@ -127,7 +127,7 @@ def save_expert_cut(
         segmentation = _own(user, study, EXPERT, revision=False)
         if work.first is None and not source:
             segmentation.change_origin(
-                blind=segmentation.origin.blind is not False and is_unseen(user, dialogue)
+                blind=segmentation.origin.blind is not False and is_unexposed(user, dialogue)
             )
     cut, _ = Cut.objects.update_or_create(
         segmentation=segmentation, dialogue=dialogue, defaults={"boundaries": flags, "derived_from": started}
@@ -151,8 +151,7 @@ def _results_on(user: User, dialogue: Dialogue) -> list[str]:
 
 
 def _check_source(user: User, dialogue: Dialogue, source: str) -> None:
-    if is_blind(user, dialogue):
-        raise PermissionDenied("Experts work blind: segment this dialogue yourself before you adjudicate it.")
+    check_may_adjudicate(user, dialogue)
     allowed = starting_points(user, dialogue)
     if source not in allowed:
         choice = f"You can start from {', '.join(allowed)}." if allowed else "There is nothing to start from."

@@ -1,18 +1,28 @@
-"""Who may do what in a study. Pages and the API both ask here."""
+"""Every decision about what a researcher may see or do. Pages, the API and model runs all ask here.
 
+A researcher's role in a study gives them a set of rights, and every page or API route of a study names the
+right that it needs. Experts are also kept *blind*: a dialogue's results are hidden from them until they have
+segmented it themselves.
+"""
+
+from collections.abc import Iterable
 from enum import Enum
 
+from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import Max, Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from annotate.models import Cut, Dialogue, Exposure, Labelling, Membership, Response, Study, User
+from annotate.models import Cut, Dialogue, Membership, Study, User
+from annotate.people.exposures import never_shown, record_exposure
 
 Role = Membership.Role
 
 
 class Right(Enum):
+    """The names are published by the API. Each value completes "Your role does not let you ..."."""
+
     READ = "read the transcripts and see progress"
     RESULTS = "see results that span the study"
     SEGMENT = "segment as an expert"
@@ -20,7 +30,21 @@ class Right(Enum):
 
 
 def may_create_studies(user: User) -> bool:
+    """Administrators may, and so may anyone who has ever been made the owner of a study."""
     return user.is_superuser or user.may_create_studies
+
+
+def check_may_create_studies(user: User) -> None:
+    if not may_create_studies(user):
+        raise PermissionDenied("Only administrators and owners of a study can create one.")
+
+
+def may_send_large_uploads(user: User | AnonymousUser | None) -> bool:
+    """Any researcher may, since this is asked before the request is routed to a study.
+
+    The view that receives the files then asks for `Right.MANAGE`.
+    """
+    return user is not None and user.is_authenticated
 
 
 def visible_studies(user: User) -> QuerySet[Study]:
@@ -29,70 +53,10 @@ def visible_studies(user: User) -> QuerySet[Study]:
 
 
 def role_in(user: User, study: Study) -> str | None:
+    """`None` for someone who is not a member. An administrator is an owner of every study."""
     if user.is_superuser:
         return Role.OWNER
     return study.memberships.filter(user=user).values_list("role", flat=True).first()
-
-
-def works_blind(user: User, study: Study) -> bool:
-    return study.blind_experts and role_in(user, study) == Role.EXPERT
-
-
-def blind_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
-    """The dialogues whose votes, segmentations and labels an expert may not see until they submit."""
-    if not works_blind(user, study):
-        return study.dialogues.none()
-    return study.dialogues.exclude(pk__in=Cut.objects.filter(segmentation__author=user).values("dialogue"))
-
-
-def is_blind(user: User, dialogue: Dialogue) -> bool:
-    return blind_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
-
-
-def unseen_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
-    """The dialogues on which an expert who works blind has never been shown a result, in any role."""
-    if not works_blind(user, study):
-        return study.dialogues.none()
-    shown = study.exposures.filter(user=user)
-    covered = shown.aggregate(last=Max("last_dialogue", default=0))["last"]
-    return study.dialogues.filter(pk__gt=covered).exclude(
-        pk__in=shown.exclude(dialogue=None).values("dialogue")
-    )
-
-
-def is_unseen(user: User, dialogue: Dialogue) -> bool:
-    return unseen_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
-
-
-def record_exposure(user: User, study: Study, dialogue: Dialogue | None = None) -> None:
-    """Note that `user` is about to be shown the results of one dialogue, or of all that the study now has.
-
-    It writes the first time that there is something to see, so never call it inside `consistent()`.
-    """
-    shown = study.exposures.filter(user=user)
-    if dialogue:
-        known = shown.filter(Q(dialogue=dialogue) | Q(last_dialogue__gte=dialogue.pk))
-        if not known.exists() and has_results(user, Q(dialogue=dialogue)):
-            Exposure.objects.create(user=user, study=study, dialogue=dialogue)
-    else:
-        last = study.dialogues.aggregate(last=Max("pk", default=0))["last"]
-        if not shown.filter(last_dialogue__gte=last).exists() and has_results(user, Q(dialogue__study=study)):
-            Exposure.objects.create(user=user, study=study, last_dialogue=last)
-
-
-def has_results(user: User, where: Q) -> bool:
-    """Whether those dialogues have labels, others' segmentations or responses. Excluded ones show too."""
-    others_cuts = Cut.objects.exclude(segmentation__author=user)
-    return any(rows.filter(where).exists() for rows in (Response.objects, Labelling.objects, others_cuts))
-
-
-def unblinded_dialogue(user: User, study: Study, pk: int) -> Dialogue:
-    """A dialogue whose votes, segmentations and labels `user` is about to be shown."""
-    dialogue = get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=pk)
-    if is_blind(user, dialogue):
-        raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
-    record_exposure(user, study, dialogue)
-    return dialogue
 
 
 def rights_in(user: User, study: Study) -> set[Right]:
@@ -109,8 +73,25 @@ def rights_in(user: User, study: Study) -> set[Right]:
             return set()
 
 
+def may_manage(user: User, study: Study) -> bool:
+    return Right.MANAGE in rights_in(user, study)
+
+
+def may_see_recruitment_ids(user: User, study: Study) -> bool:
+    """Only owners may, because an id such as Prolific's ties a volunteer's pseudonym to a real person."""
+    return may_manage(user, study)
+
+
+def may_use_labels_of(user: User, study: Study) -> bool:
+    """Whether a model run that `user` starts, in this study or another, may read this study's labels."""
+    return Right.RESULTS in rights_in(user, study)
+
+
 def study_for(user: User, slug: str, right: Right) -> Study:
-    """To anyone but its members, a study does not exist."""
+    """The study, if `user` has `right` in it. Asking for `Right.RESULTS` records that results were shown.
+
+    Someone who is not a member gets 404 and not 403, so that they cannot tell whether the study exists.
+    """
     study = visible_studies(user).filter(slug=slug).first()
     if study is None:
         raise Http404("There is no such study.")
@@ -121,3 +102,51 @@ def study_for(user: User, slug: str, right: Right) -> Study:
     if right is Right.RESULTS:
         record_exposure(user, study)
     return study
+
+
+def works_blind(user: User, study: Study) -> bool:
+    return study.blind_experts and role_in(user, study) == Role.EXPERT
+
+
+def blind_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
+    """The dialogues whose votes, segmentations and labels are hidden until `user` has segmented them."""
+    if not works_blind(user, study):
+        return study.dialogues.none()
+    return study.dialogues.exclude(pk__in=Cut.objects.filter(segmentation__author=user).values("dialogue"))
+
+
+def blind_ids(user: User, study: Study, dialogue_ids: Iterable[int]) -> set[int]:
+    """Those of `dialogue_ids` whose results a list of dialogues must hide from `user`."""
+    return set(blind_dialogues(user, study).filter(pk__in=dialogue_ids).values_list("pk", flat=True))
+
+
+def is_blind(user: User, dialogue: Dialogue) -> bool:
+    return blind_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()
+
+
+def unblinded_dialogue(user: User, study: Study, pk: int) -> Dialogue:
+    """The dialogue, if `user` may see its results. This records that they were shown them."""
+    dialogue = get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=pk)
+    if is_blind(user, dialogue):
+        raise PermissionDenied("Experts work blind: the votes open once you have segmented this dialogue.")
+    record_exposure(user, study, dialogue)
+    return dialogue
+
+
+def check_may_adjudicate(user: User, dialogue: Dialogue) -> None:
+    """Adjudicating starts from someone else's boundaries, which a blind expert must not see."""
+    if is_blind(user, dialogue):
+        raise PermissionDenied("Experts work blind: segment this dialogue yourself before you adjudicate it.")
+
+
+def unexposed_dialogues(user: User, study: Study) -> QuerySet[Dialogue]:
+    """The dialogues on which the work of `user` counts as blind: they have never been shown a result there.
+
+    This differs from `blind_dialogues`. An expert who has segmented a dialogue may see its votes, but is
+    unexposed until they do. One who was once a viewer has the votes hidden, but may be exposed already.
+    """
+    return never_shown(user, study) if works_blind(user, study) else study.dialogues.none()
+
+
+def is_unexposed(user: User, dialogue: Dialogue) -> bool:
+    return unexposed_dialogues(user, dialogue.study).filter(pk=dialogue.pk).exists()

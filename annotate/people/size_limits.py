@@ -2,10 +2,13 @@
 
 from http import HTTPStatus
 
+from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from annotate.models import User
+from annotate.people.access import may_send_large_uploads
 from annotate.people.accounts import user_for_token
 from annotate.site.middleware import BODY_AWAITED, BODY_FAULT, MAX_FORM_BYTES, MAX_UPLOAD_BYTES, Handler
 from annotate.site.problems import is_api, problem
@@ -30,7 +33,7 @@ def size_limits(get_response: Handler) -> Handler:
         size = int(declared) if declared.isdecimal() else 0
         if size > MAX_FORM_BYTES:
             has_files = request.content_type == "multipart/form-data"
-            uploading = has_files and _from_a_researcher(request)
+            uploading = has_files and may_send_large_uploads(_sender(request))
             if has_files and not uploading and is_api(request):
                 refusal = problem(request, "An upload needs a valid token: Authorization: Bearer TOKEN.", 401)
                 refusal["WWW-Authenticate"] = "Bearer"
@@ -45,6 +48,8 @@ def size_limits(get_response: Handler) -> Handler:
     return middleware
 
 
-def _from_a_researcher(request: HttpRequest) -> bool:
-    token = request.headers.get("Authorization", "").rpartition(" ")[2]
-    return request.user.is_authenticated or (is_api(request) and user_for_token(token) is not None)
+def _sender(request: HttpRequest) -> User | AnonymousUser | None:
+    """The API checks its tokens only in the view, which is too late here, so the token is looked up now."""
+    if request.user.is_authenticated or not is_api(request):
+        return request.user
+    return user_for_token(request.headers.get("Authorization", "").rpartition(" ")[2])

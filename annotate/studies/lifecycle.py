@@ -3,12 +3,12 @@
 from copy import copy
 from itertools import starmap
 
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from annotate.models import Membership, Study, User, Wording
-from annotate.people.access import may_create_studies
+from annotate.people.access import check_may_create_studies
 from annotate.studies.passages import add_passages, reading_seconds, remember_finished, sizes
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
@@ -19,8 +19,8 @@ TARGETS = {"responses_wanted", "responses_minimum", "stop_when_settled"}
 
 def create_study(slug: str, *, owner: User | None = None, **fields: object) -> Study:
     """A new study, closed to volunteers. Without an owner, only administrators see it."""
-    if owner and not may_create_studies(owner):
-        raise PermissionDenied("Only administrators and owners of a study can create one.")
+    if owner:
+        check_may_create_studies(owner)
     study = Study(slug=slug, **{"title": slug, **fields})
     _check(study)
     try:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotate.models import Cut, Segmentation, Study, User
 from annotate.pages.research.common import researcher, study_page, study_view
-from annotate.people.access import Right, blind_dialogues
+from annotate.people.access import Right, blind_ids
 from annotate.results.consensus import shortfall
 from annotate.studies.search import search
 from annotate.studies.snapshot import consistent, stream_dialogues
@@ -48,7 +48,7 @@ def dialogues(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]:
     ids = list(matches)
-    blind = set(blind_dialogues(user, study).filter(pk__in=ids).values_list("pk", flat=True))
+    blind = blind_ids(user, study, ids)
     done = set(
         Cut.objects.filter(dialogue__in=ids, segmentation__author=user).values_list("dialogue", flat=True)
     )

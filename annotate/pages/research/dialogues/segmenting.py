@@ -17,7 +17,7 @@ from annotate.coding.experts import (
 from annotate.models import Dialogue, Study, User
 from annotate.pages.editor import read_boundaries, render_lines
 from annotate.pages.research.common import researcher, study_page, study_view
-from annotate.people.access import Right, is_blind, is_unseen
+from annotate.people.access import Right, is_blind, is_unexposed
 from metrics.boundaries import from_text, to_text
 
 
@@ -53,7 +53,7 @@ def _save(request: HttpRequest, dialogue: Dialogue) -> HttpResponse:
     if "onward" in request.POST and (following := next_unsegmented(user, dialogue)):
         return redirect("segment-dialogue", slug, following.pk)
     # Seeing the votes makes a blind segmentation final, so that is a step of its own.
-    return redirect("segment-dialogue" if is_unseen(user, dialogue) else "dialogue", slug, dialogue.pk)
+    return redirect("segment-dialogue" if is_unexposed(user, dialogue) else "dialogue", slug, dialogue.pk)
 
 
 def _editor(
@@ -78,7 +78,7 @@ def _editor(
         source=source,
         source_id=dialogue.study.segmentations.filter(name=source).values_list("pk", flat=True).first(),
         blind=is_blind(user, dialogue),
-        unseen=is_unseen(user, dialogue),
+        unexposed=is_unexposed(user, dialogue),
         work=work_on(user, dialogue),
         keeps_first=keeps_first(user, dialogue),
         more=next_unsegmented(user, dialogue),

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from annotate.models import Study, User
-from annotate.people.access import Right, rights_in, visible_studies
+from annotate.people.access import may_use_labels_of, visible_studies
 from segmentation.records import CROWD
 from segmentation.segmenters.base import Parameters
 from segmentation.segmenters.llm.providers import find_provider, provider_names
@@ -60,7 +60,7 @@ def _choices(key: str, study: Study, user: User) -> list[tuple[str, str]] | None
         return [
             (other.slug, f"{other.title} ({', '.join(each.name for each in other.label_sets.all())})")
             for other in others.order_by("slug").prefetch_related("label_sets")
-            if Right.RESULTS in rights_in(user, other)
+            if may_use_labels_of(user, other)
         ]
     return None
 

@@ -20,7 +20,7 @@ from annotate.pages.research.workbench.forms import MemberInvitationForm
 from annotate.pages.research.workbench.new_secrets import make_secret, secret_to_show
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.people import members
-from annotate.people.access import Right, rights_in, role_in
+from annotate.people.access import Right, may_manage, role_in
 from annotate.people.accounts import digest
 from segmentation.errors import Refusal
 
@@ -85,8 +85,7 @@ def _apply(request: HttpRequest, study: Study, change_member: Callable[[], int],
                 f"That cancelled {cancelled} pending invitation{pluralize(cancelled)}, because an owner may "
                 "have kept such a link. An owner can make new ones under Settings, Colleagues.",
             )
-    still_manages = Right.MANAGE in rights_in(researcher(request), study)
-    return redirect("members", study.slug) if still_manages else redirect("studies")
+    return redirect("members", study.slug) if may_manage(researcher(request), study) else redirect("studies")
 
 
 @study_view(Right.MANAGE, "POST")

@@ -18,7 +18,7 @@ from annotate.pages.research.workbench.forms import current, refusals_in, study_
 from annotate.pages.research.workbench.recruiting import link_details
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.pages.research.workbench.stale_forms import save_edits
-from annotate.people.access import Right, unseen_dialogues
+from annotate.people.access import Right, unexposed_dialogues
 from annotate.studies import lifecycle, passages
 from annotate.studies.names import unmasked_names
 from annotate.transfer.erasure import delete_study, what_goes
@@ -50,7 +50,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         tab="overview",
         summary=summarise(study),
         # Scores that loaded by themselves would make a blind expert's work final without their asking.
-        scores_on_request=unseen_dialogues(researcher(request), study).exists(),
+        scores_on_request=unexposed_dialogues(researcher(request), study).exists(),
         **link_details(study),
     )
 
