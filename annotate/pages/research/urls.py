@@ -6,5 +6,4 @@ urlpatterns = [
     path("studies/<slug:slug>/", include("annotate.pages.research.dialogues.urls")),
     path("studies/<slug:slug>/", include("annotate.pages.research.dashboards.urls")),
     path("studies/<slug:slug>/", include("annotate.pages.research.runs.urls")),
-    path("studies/<slug:slug>/", include("annotate.pages.research.names.urls")),
 ]

@@ -4,10 +4,11 @@ from secrets import token_hex
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_GET, require_http_methods
 
 from annotate.crowd.overview import summarise
 from annotate.crowd.preview_links import preview_path
@@ -18,13 +19,25 @@ from annotate.pages.research.workbench.forms import current, refusals_in, study_
 from annotate.pages.research.workbench.recruiting import link_details
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.pages.research.workbench.stale_forms import save_edits
-from annotate.people.access import Right, unexposed_dialogues
+from annotate.people.access import Right, may_create_studies, unexposed_dialogues, visible_studies
 from annotate.studies import lifecycle, passages
 from annotate.studies.names import unmasked_names
 from annotate.transfer.erasure import delete_study, what_goes
 
 NewStudyForm = study_form("title", "slug", "unit")
 PublishForm = study_form("responses_wanted")
+
+
+@login_required
+@require_GET
+def index(request: HttpRequest) -> HttpResponse:
+    user = researcher(request)
+    found = visible_studies(user).annotate(size=Count("dialogues")).order_by("-pk")
+    context = {
+        "studies": [(study, passages.progress(study)) for study in found],
+        "may_create": may_create_studies(user),
+    }
+    return render(request, "research/workbench/index.html", context)
 
 
 @login_required

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from annotate.pages.research.resending import once_signing_in
-from annotate.pages.research.workbench import accounts, members, recruiting, settings, studies
+from annotate.pages.research.workbench import accounts, members, names, recruiting, settings, studies
 
 study_patterns = [
     path("", studies.overview, name="overview"),
@@ -17,6 +17,7 @@ study_patterns = [
     path("settings/codebook/", settings.codebook, name="codebook"),
     path("settings/task/", settings.edit, {"section": "task"}, name="task"),
     path("settings/privacy/", settings.edit, {"section": "privacy"}, name="privacy"),
+    path("settings/names/", names.page, name="names"),
     path("settings/results/", settings.edit, {"section": "results"}, name="result-settings"),
     path("settings/recruiting/", recruiting.page, name="recruiting"),
     path("settings/members/", members.page, name="members"),
@@ -33,7 +34,9 @@ study_patterns = [
 ]
 
 urlpatterns = [
-    path("", include("annotate.pages.research.workbench.entrance")),
+    path("", studies.index, name="studies"),
+    path("sign-in/", once_signing_in(accounts.SignIn.as_view()), name="sign-in"),
+    path("welcome/<uidb64>/<token>/", once_signing_in(accounts.Welcome.as_view()), name="welcome"),
     path("new/", studies.create, name="new-study"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("join/<key>/", members.join, name="join"),

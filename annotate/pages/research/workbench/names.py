@@ -7,9 +7,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotate.models import Study
-from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.common import study_view
 from annotate.pages.research.workbench.forms import current
-from annotate.pages.research.workbench.settings import SECTIONS, saved
+from annotate.pages.research.workbench.settings import saved, settings_page
 from annotate.pages.research.workbench.stale_forms import save_edits
 from annotate.people.access import Right
 from annotate.studies.names import clean_names, preview_names, set_names
@@ -47,17 +47,15 @@ class NamesForm(forms.Form):
 
 
 @study_view(Right.MANAGE, "GET", "POST")
-def names(request: HttpRequest, study: Study) -> HttpResponse:
+def page(request: HttpRequest, study: Study) -> HttpResponse:
     form = save_edits(request, study, NamesForm, read=lambda: current(study, NamesForm), write=set_names)
     if form is None:
         return saved(request)
     preview = preview_names(study)
-    return study_page(
+    return settings_page(
         request,
         study,
-        "research/names/names.html",
-        tab="settings",
-        sections=SECTIONS,
+        "names",
         form=form,
         preview=preview,
         words=Paginator(preview.words, WORDS_A_PAGE).get_page(request.GET.get("page")),
