@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
@@ -51,4 +52,6 @@ class Nowhere(Door):
     http_method_names = []
 
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> NoReturn:
-        raise Http404("There is no such address. All but files end with a slash; /api/v1/docs/ lists them.")
+        raise Http404(
+            f"There is no such address. All but files end with a slash; {reverse('api-docs')} lists them."
+        )

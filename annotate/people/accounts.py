@@ -5,6 +5,7 @@ import secrets
 
 from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from annotate.models import Token, User
@@ -17,9 +18,8 @@ TOKEN_PREFIX = "tm_"
 @transaction.atomic
 def first_administrator() -> User:
     """The site's first administrator, created with no password if there is none."""
-    return User.objects.filter(is_superuser=True).order_by("pk").first() or User.objects.create_superuser(
-        "admin"
-    )
+    first = User.objects.filter(is_superuser=True).order_by("pk").first()
+    return first or User.objects.create_superuser("admin")
 
 
 def find_user(username: str | None) -> User:
@@ -33,7 +33,7 @@ def find_user(username: str | None) -> User:
 def password_link(user: User) -> str:
     """It works for three days, and once: setting a password or signing in spends it."""
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return public_url(f"/welcome/{uid}/{default_token_generator.make_token(user)}/")
+    return public_url(reverse("welcome", args=[uid, default_token_generator.make_token(user)]))
 
 
 def create_token(user: User, name: str, secret: str = "") -> str:

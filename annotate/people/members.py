@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from django.utils import timezone
 
 from annotate.models import MemberInvitation, Membership, Study, User
@@ -34,7 +35,7 @@ def invite(study: Study, role: str, note: str = "", key: str = "") -> str:
 
 
 def joining_link(key: str) -> str:
-    return public_url(f"/join/{key}/")
+    return public_url(reverse("join", args=[key]))
 
 
 def open_invitations() -> QuerySet[MemberInvitation]:

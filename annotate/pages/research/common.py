@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -13,25 +13,19 @@ from annotate.models import Study, User
 from annotate.pages.research.resending import View, once
 from annotate.people.access import Right, rights_in, study_for
 
-
-class Tab(NamedTuple):
-    name: str
-    path: str
-    right: Right
-
-
-TABS = [
-    Tab("overview", "", Right.READ),
-    Tab("dialogues", "dialogues/", Right.READ),
-    Tab("review", "review/", Right.RESULTS),
-    Tab("comparison", "comparison/", Right.RESULTS),
-    Tab("crowd", "crowd/", Right.RESULTS),
-    Tab("volunteers", "volunteers/", Right.RESULTS),
-    Tab("models", "models/", Right.RESULTS),
-    Tab("data", "data/", Right.MANAGE),
-    Tab("export", "export/", Right.RESULTS),
-    Tab("settings", "settings/", Right.MANAGE),
-]
+TABS = {
+    "overview": Right.READ,
+    "dialogues": Right.READ,
+    "review": Right.RESULTS,
+    "comparison": Right.RESULTS,
+    "crowd": Right.RESULTS,
+    "volunteers": Right.RESULTS,
+    "models": Right.RESULTS,
+    "data": Right.MANAGE,
+    "export": Right.RESULTS,
+    "settings": Right.MANAGE,
+}
+"""A study's tabs, each under the name of its URL pattern, with the right that its page needs."""
 
 
 def researcher(request: HttpRequest) -> User:
@@ -66,7 +60,7 @@ def study_page(
     shell = {
         "study": study,
         "tab": tab,
-        "tabs": [each for each in TABS if each.right in rights],
+        "tabs": [name for name, right in TABS.items() if right in rights],
         "may": {right.name.lower(): True for right in rights},
     }
     return render(request, template, shell | context, status=status)
