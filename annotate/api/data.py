@@ -172,9 +172,11 @@ def count_labels(study: Study, id: int) -> LabelCounts:
     """Count the utterances under each label of a set."""
     label_set = get_object_or_404(study.label_sets, pk=id)
     counts = labels.count_labels(label_set)
-    named = {label: count for label, count in counts.most_common() if label}
     return LabelCounts(
-        name=label_set.name, counts=named, unlabelled=counts[UNLABELLED], not_rated=counts[None]
+        name=label_set.name,
+        counts={label: count for label, count in counts.most_common() if label},
+        unlabelled=counts[UNLABELLED],
+        not_rated=counts[None],
     )
 
 

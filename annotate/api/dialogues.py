@@ -86,7 +86,7 @@ class OwnWork(Reply):
     """What you may adjudicate from."""
 
 
-def find_dialogue(study: Study, id: int) -> models.Dialogue:
+def _find_dialogue(study: Study, id: int) -> models.Dialogue:
     return get_object_or_404(study.dialogues.defer("speakers", "texts"), pk=id)
 
 
@@ -129,7 +129,7 @@ def get_dialogue(user: User, study: Study, id: int) -> Dialogue:
     A blind expert gets the transcript alone.
     """
     with consistent():
-        dialogue = find_dialogue(study, id)
+        dialogue = _find_dialogue(study, id)
         [row] = _rows(user, study, [dialogue])
         [record] = stream_dialogues(study, study.dialogues.filter(pk=id), responses=False)
         scores = {
@@ -159,7 +159,7 @@ def redact_utterance(study: Study, id: int, body: Redaction) -> None:
 @operation(Right.SEGMENT)
 def get_own_cut(user: User, study: Study, id: int) -> OwnWork:
     """See your own segmentation of a dialogue."""
-    dialogue = find_dialogue(study, id)
+    dialogue = _find_dialogue(study, id)
     work = experts.work_on(user, dialogue)
     return OwnWork(
         first=_saved(work.first) if work.first else None,
@@ -175,7 +175,7 @@ def save_own_cut(user: User, study: Study, id: int, body: NewCut) -> SavedCut:
     This opens its votes to a blind expert. Until they fetch any result on the dialogue, saving again
     corrects their segmentation in place.
     """
-    dialogue = find_dialogue(study, id)
+    dialogue = _find_dialogue(study, id)
     # Before the lengths become flags, for which a huge one would take all the memory.
     if sum(body.segments) != dialogue.length:
         raise Refusal(f"The segments must sum to {dialogue.length}, the number of utterances.")

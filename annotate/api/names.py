@@ -25,8 +25,9 @@ class Names(Reply):
 
 
 def _names(study: Study) -> Names:
-    preview = names.preview_names(study)
-    return Names(extra_names=study.extra_names, exempt_names=study.exempt_names, preview=preview)
+    return Names(
+        extra_names=study.extra_names, exempt_names=study.exempt_names, preview=names.preview_names(study)
+    )
 
 
 @operation(Right.MANAGE)

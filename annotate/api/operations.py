@@ -5,7 +5,6 @@ The annotations of `query`, `body` and the result are both the validation and th
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from http import HTTPStatus
 from inspect import getdoc
 from typing import Any, cast, get_type_hints
@@ -29,7 +28,9 @@ from annotate.models import User
 from annotate.people.access import Right, study_for
 from segmentation.errors import Refusal
 
-WHO = {
+Handler = Callable[..., HttpResponseBase]
+
+WHO_MAY = {
     None: "For any researcher.",
     Right.READ: "For every member of the study.",
     Right.RESULTS: "For owners, viewers, and experts who are no longer blind.",
@@ -45,7 +46,7 @@ class Detour(Exception):
         self.response = Response(reply.model_dump(mode="json"), status, headers=headers)
 
 
-class WhateverIsAccepted(DefaultContentNegotiation):
+class IgnoreAcceptHeader(DefaultContentNegotiation):
     """Each address has one form, so a client gets it whatever its Accept header says."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
@@ -53,8 +54,8 @@ class WhateverIsAccepted(DefaultContentNegotiation):
         return renderer, renderer.media_type
 
 
-class Door(APIView):
-    content_negotiation_class = WhateverIsAccepted
+class BaseView(APIView):
+    content_negotiation_class = IgnoreAcceptHeader
     parser_classes = [JsonParser]
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -75,66 +76,6 @@ class Door(APIView):
         return super().handle_exception(exc)
 
 
-@dataclass(frozen=True)
-class Operation:
-    function: Callable[..., Any]
-    right: Right | None
-    status: int
-    others: Mapping[int, type[BaseModel]]
-    files: Sequence[str]
-    choices: Mapping[str, Sequence[str]]
-
-    def handler(self) -> Callable[..., HttpResponseBase]:
-        needs = get_type_hints(self.function)
-        result = needs.pop("return")
-
-        def handle(view: Door, request: Request, **address: Any) -> HttpResponseBase:
-            # In this order, so that nothing is read from someone who may not ask.
-            user = cast(User, request.user)
-            study = study_for(user, address["slug"], self.right) if self.right else None
-            query = read_form(request.query_params, needs.get("query", Input))
-            body = None if request.method == "GET" else read_body(request, needs.get("body", Input))
-            offered = {
-                "request": request,
-                "user": user,
-                "study": study,
-                "query": query,
-                "body": body,
-                **address,
-            }
-            reply = self.function(**{name: offered[name] for name in needs})
-            if isinstance(reply, HttpResponseBase):
-                return reply
-            return Response(reply and reply.model_dump(mode="json"), self.status if reply else 204)
-
-        if self.files:
-            replies: dict[Any, Any] = {
-                (200, kind): OpenApiTypes.OBJECT if kind == "application/json" else OpenApiTypes.BINARY
-                for kind in self.files
-            }
-        else:
-            replies = {204: None} if result is type(None) else {self.status: result}
-        replies |= self.others
-        replies["4XX"] = Problem
-        summary, _, description = (getdoc(self.function) or "").partition("\n\n")
-        return extend_schema(
-            operation_id=self.function.__name__,
-            tags=[self.function.__module__.rpartition(".")[2]],
-            summary=summary.rstrip("."),
-            description=f"{description}\n\n{WHO[self.right]}".strip(),
-            parameters=[
-                *(OpenApiParameter(name, str, "path", enum=values) for name, values in self.choices.items()),
-                *([needs["query"]] if "query" in needs else []),
-            ],
-            request=needs.get("body"),
-            responses={key: OpenApiResponse(shape, _meaning(key)) for key, shape in replies.items()},
-        )(handle)
-
-
-def _meaning(key: int | str | tuple[int, str]) -> str:
-    return "Refused" if isinstance(key, str) else HTTPStatus(key if isinstance(key, int) else key[0]).phrase
-
-
 def operation(
     right: Right | None = None,
     *,
@@ -142,19 +83,64 @@ def operation(
     others: Mapping[int, type[BaseModel]] | None = None,
     files: Sequence[str] = (),
     **choices: Sequence[str],
-) -> Callable[[Callable[..., Any]], Operation]:
-    """`right` is needed in the study that the address names.
+) -> Callable[[Callable[..., Any]], Handler]:
+    """Turn a plain function into the handler of one HTTP method, for `resource`.
 
-    For the schema, `files` are a download's media types, and `choices` the values of parts of the address.
+    `right` is what the user needs in the study that the address names, and `status` is that of a success.
+    The rest is only for the schema: `others` gives the shape of any other reply by its status, `files` the
+    media types of a download, and `choices` the values that parts of the address can take.
     """
-    return lambda function: Operation(function, right, status, others or {}, files, choices)
+
+    def decorate(function: Callable[..., Any]) -> Handler:
+        needs = get_type_hints(function)
+        replies = _replies(needs.pop("return"), status, files) | dict(others or {}) | {"4XX": Problem}
+
+        def handle(view: BaseView, request: Request, **address: Any) -> HttpResponseBase:
+            # Access is checked first, so that nothing sent by someone without the right is even parsed.
+            user = cast(User, request.user)
+            study = study_for(user, address["slug"], right) if right else None
+            query = read_form(request.query_params, needs.get("query", Input))
+            body = None if request.method == "GET" else read_body(request, needs.get("body", Input))
+            offered = dict(address, request=request, user=user, study=study, query=query, body=body)
+            reply = function(**{name: offered[name] for name in needs})
+            if isinstance(reply, HttpResponseBase):
+                return reply
+            return Response(status=204) if reply is None else Response(reply.model_dump(mode="json"), status)
+
+        summary, _, description = (getdoc(function) or "").partition("\n\n")
+        in_path = [OpenApiParameter(name, str, "path", enum=values) for name, values in choices.items()]
+        return extend_schema(
+            operation_id=function.__name__,
+            tags=[function.__module__.rpartition(".")[2]],
+            summary=summary.rstrip("."),
+            description=f"{description}\n\n{WHO_MAY[right]}".strip(),
+            parameters=[*in_path, needs["query"]] if "query" in needs else in_path,
+            request=needs.get("body"),
+            responses={key: OpenApiResponse(shape, _meaning(key)) for key, shape in replies.items()},
+        )(handle)
+
+    return decorate
 
 
-def resource(*, upload: bool = False, **operations: Operation) -> Callable[..., HttpResponseBase]:
-    """The view of one address, from its operations by method."""
+def _replies(result: type, status: int, files: Sequence[str]) -> dict[Any, Any]:
+    """The shapes of a successful reply, by status or, for a download, by status and media type."""
+    if files:
+        return {
+            (200, kind): OpenApiTypes.OBJECT if kind == "application/json" else OpenApiTypes.BINARY
+            for kind in files
+        }
+    return {204: None} if result is type(None) else {status: result}
+
+
+def _meaning(key: int | str | tuple[int, str]) -> str:
+    return "Refused" if isinstance(key, str) else HTTPStatus(key if isinstance(key, int) else key[0]).phrase
+
+
+def resource(*, upload: bool = False, **handlers: Handler) -> Handler:
+    """The view of one address, from its operations by HTTP method. With `upload`, it takes files."""
     members = {
-        "http_method_names": list(operations),
+        "http_method_names": list(handlers),
         "parser_classes": [MultiPartParser if upload else JsonParser],
-        **{method: each.handler() for method, each in operations.items()},
+        **handlers,
     }
-    return cast(type[Door], type("Resource", (Door,), members)).as_view()
+    return cast(type[BaseView], type("Resource", (BaseView,), members)).as_view()

@@ -102,7 +102,7 @@ def _validate(given: object, shape: type[Shape], *, strict: bool) -> Shape:
 
 def _holds_nul(value: object) -> bool:
     if isinstance(value, dict):
-        value = [*value, *value.values()]
-    return (
-        any(map(_holds_nul, value)) if isinstance(value, list) else isinstance(value, str) and "\0" in value
-    )
+        value = [*value.keys(), *value.values()]
+    if isinstance(value, list):
+        return any(map(_holds_nul, value))
+    return isinstance(value, str) and "\0" in value

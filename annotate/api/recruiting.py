@@ -52,7 +52,6 @@ def _link(study: Study) -> Link:
 
 
 def _invitations(rows: list[models.Invitation]) -> list[Invitation]:
-    links = recruiting.invitation_links(rows)
     return [
         Invitation(
             id=row.pk,
@@ -60,7 +59,7 @@ def _invitations(rows: list[models.Invitation]) -> list[Invitation]:
             used_at=row.used_at,
             volunteer=row.volunteer.pseudonym if row.volunteer else None,
         )
-        for row, link in zip(rows, links, strict=True)
+        for row, link in zip(rows, recruiting.invitation_links(rows), strict=True)
     ]
 
 

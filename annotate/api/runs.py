@@ -126,15 +126,13 @@ class Methods(Reply):
     """The LLM services that the site's operator configured."""
 
 
-ASKS: dict[int, type[BaseModel]] = {409: Unconfirmed}
+NEEDS_CONFIRMATION: dict[int, type[BaseModel]] = {409: Unconfirmed}
 
 
 def _run(row: models.Run) -> Run:
     """Call it inside `consistent()`, with a row that was read there."""
-    progress = status(row)
-    known = vars(row) | vars(progress)
-    outdated = is_outdated(row)
-    return Run.model_validate(known | {"settings": row.parameters, "outdated": outdated})
+    extra = {"settings": row.parameters, "outdated": is_outdated(row)}
+    return Run.model_validate(vars(row) | vars(status(row)) | extra)
 
 
 def _current(study: Study, id: int) -> Run:
@@ -170,7 +168,7 @@ def list_runs(request: Request, study: Study, query: Paging) -> Page[Run]:
         return page_of(request, query, study.runs.all(), lambda rows: map(_run, rows))
 
 
-@operation(Right.MANAGE, status=202, others=ASKS)
+@operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def start_run(user: User, study: Study, body: NewRun) -> Run:
     """Queue a segmenter, or the labeller.
 
@@ -181,7 +179,7 @@ def start_run(user: User, study: Study, body: NewRun) -> Run:
     return _start(user, study, [Order(asked.method, asked.name, settings, asked.replace)], asked.confirmed)[0]
 
 
-@operation(Right.MANAGE, status=202, others=ASKS)
+@operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def start_paper_runs(user: User, study: Study, body: PaperOrder) -> Runs:
     """Queue the 2 × 2: an LLM and Dial-Start, each with and without the codebook, and the baselines."""
     orders = presets.paper_orders(study, body.settings.model_dump(exclude_unset=True), replace=body.replace)
@@ -222,19 +220,18 @@ def cancel_run(study: Study, id: int) -> Run:
     return _current(study, id)
 
 
-@operation(Right.MANAGE, status=202, others=ASKS)
+@operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def retry_run(user: User, study: Study, id: int, body: Agreement) -> Run:
     """Do a run's failed dialogues again."""
     order = control.repeat_order(get_object_or_404(study.runs, pk=id), failed_only=True)
     return _start(user, study, [order], body.confirmed)[0]
 
 
-@operation(Right.MANAGE, status=202, others=ASKS)
+@operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def repeat_run(user: User, study: Study, id: int, body: Agreement) -> Run:
     """Carry a run on, or bring an outdated one up to date.
 
     Where everything must be done again, the answer is a new run under the same name.
     """
-    return _start(user, study, [control.repeat_order(get_object_or_404(study.runs, pk=id))], body.confirmed)[
-        0
-    ]
+    order = control.repeat_order(get_object_or_404(study.runs, pk=id))
+    return _start(user, study, [order], body.confirmed)[0]

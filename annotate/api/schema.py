@@ -13,7 +13,7 @@ from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotate.api.operations import Door
+from annotate.api.operations import BaseView
 
 # drf-spectacular keeps a schema's state in objects that threads share.
 _generating = Lock()
@@ -28,7 +28,7 @@ def openapi() -> Any:
 
 
 @extend_schema(exclude=True)
-class Schema(Door):
+class Schema(BaseView):
     http_method_names = ["get"]
 
     def get(self, request: Request) -> Response:
@@ -36,7 +36,7 @@ class Schema(Door):
 
 
 @extend_schema(exclude=True)
-class Docs(Door):
+class Docs(BaseView):
     http_method_names = ["get"]
 
     def get(self, request: Request) -> HttpResponse:
@@ -48,10 +48,9 @@ class Docs(Door):
         return super().handle_exception(exc)
 
 
-class Nowhere(Door):
+class NotFound(BaseView):
     http_method_names = []
 
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> NoReturn:
-        raise Http404(
-            f"There is no such address. All but files end with a slash; {reverse('api-docs')} lists them."
-        )
+        docs = reverse("api-docs")
+        raise Http404(f"There is no such address. All but files end with a slash; {docs} lists them.")

@@ -19,7 +19,7 @@ from segmentation.records import Unit
 DEFAULTS = 'Replies give the name in use. Send a name to fix the choice, or "" or null for the default.'
 
 
-def _like(name: str, model: type[models.Model] = Study, advice: str = "") -> Any:
+def _model_field(name: str, model: type[models.Model] = Study, advice: str = "") -> Any:
     """An optional field with the limits of the model's, described as on the settings pages."""
     field: Any = model._meta.get_field(name)
     bounds = {type(each): getattr(each, "limit_value", None) for each in field.validators}
@@ -34,24 +34,24 @@ def _like(name: str, model: type[models.Model] = Study, advice: str = "") -> Any
 
 
 class Settings(Input):
-    title: str = _like("title")
-    description: str = _like("description")
-    unit: Unit = _like("unit")
-    responses_wanted: int = _like("responses_wanted")
-    stop_when_settled: bool = _like("stop_when_settled")
-    responses_minimum: int = _like("responses_minimum")
-    passage_length: int = _like("passage_length")
-    satellites: Literal["off", "optional", "required"] = _like("satellites")
-    ask_labels: bool = _like("ask_labels")
-    practice: bool = _like("practice")
-    real_speakers: bool = _like("real_speakers")
-    invitations_only: bool = _like("invitations_only")
-    passage_cap: int | None = _like("passage_cap")
-    blind_experts: bool = _like("blind_experts")
-    completion_code: str = _like("completion_code")
-    completion_passages: int = _like("completion_passages")
-    aggregator: str | None = _like("aggregator", advice=DEFAULTS)
-    reference: str | None = _like("reference", advice=DEFAULTS)
+    title: str = _model_field("title")
+    description: str = _model_field("description")
+    unit: Unit = _model_field("unit")
+    responses_wanted: int = _model_field("responses_wanted")
+    stop_when_settled: bool = _model_field("stop_when_settled")
+    responses_minimum: int = _model_field("responses_minimum")
+    passage_length: int = _model_field("passage_length")
+    satellites: Literal["off", "optional", "required"] = _model_field("satellites")
+    ask_labels: bool = _model_field("ask_labels")
+    practice: bool = _model_field("practice")
+    real_speakers: bool = _model_field("real_speakers")
+    invitations_only: bool = _model_field("invitations_only")
+    passage_cap: int | None = _model_field("passage_cap")
+    blind_experts: bool = _model_field("blind_experts")
+    completion_code: str = _model_field("completion_code")
+    completion_passages: int = _model_field("completion_passages")
+    aggregator: str | None = _model_field("aggregator", advice=DEFAULTS)
+    reference: str | None = _model_field("reference", advice=DEFAULTS)
 
     @field_validator("aggregator", "reference")
     @classmethod
@@ -60,8 +60,8 @@ class Settings(Input):
 
 
 class Words(Input):
-    instructions: str = _like("instructions", Wording)
-    consent: str = _like("consent", Wording)
+    instructions: str = _model_field("instructions", Wording)
+    consent: str = _model_field("consent", Wording)
 
 
 class VersionedWords(Words):

@@ -92,5 +92,5 @@ urlpatterns = [
     path("account/", resource(get=account.get_account)),
     path("account/tokens/", resource(get=account.list_tokens)),
     path("account/tokens/<int:id>/", resource(delete=account.revoke_token)),
-    re_path("", schema.Nowhere.as_view()),
+    re_path("", schema.NotFound.as_view()),
 ]

@@ -34,7 +34,7 @@ class Work:
     @property
     def version(self) -> str:
         """Differs whenever the latest saved marks do."""
-        saved = self.latest and (self.latest.pk, self.latest.boundaries)
+        saved = (self.latest.pk, self.latest.boundaries) if self.latest else None
         return hashlib.sha256(repr(saved).encode()).hexdigest()[:16]
 
 
@@ -61,16 +61,18 @@ def starting_points(user: User, dialogue: Dialogue) -> list[str]:
     return names
 
 
-def starting_marks(user: User, dialogue: Dialogue, source: str = "", aggregator: str = "") -> Boundaries:
-    """What the editor opens with: the boundaries of `source`, else the user's latest, else none."""
-    if not source:
+def starting_marks(
+    user: User, dialogue: Dialogue, starting_point: str = "", aggregator: str = ""
+) -> Boundaries:
+    """What the editor opens with: the boundaries of `starting_point`, else the user's latest, else none."""
+    if not starting_point:
         latest = work_on(user, dialogue).latest
         return from_text(latest.boundaries) if latest else np.zeros(dialogue.length - 1, dtype=np.bool_)
-    _check_source(user, dialogue, source)
+    _check_starting_point(user, dialogue, starting_point)
     record_exposure(user, dialogue.study, dialogue)
     record = load_dialogue(dialogue)
-    if source != CROWD:
-        return record.segmentations[source]
+    if starting_point != CROWD:
+        return record.segmentations[starting_point]
     aggregator = aggregator or dialogue.study.aggregator_in_use
     find_aggregator(aggregator)
     consensus = for_page(dialogue.study, record, aggregator).consensus
@@ -93,9 +95,14 @@ def keeps_first(user: User, dialogue: Dialogue) -> bool:
 
 @transaction.atomic
 def save_expert_cut(
-    user: User, dialogue: Dialogue, boundaries: Boundaries, source: str = "", *, opened_at: str | None = None
+    user: User,
+    dialogue: Dialogue,
+    boundaries: Boundaries,
+    starting_point: str = "",
+    *,
+    opened_at: str | None = None,
 ) -> Cut:
-    """Store `user`'s segmentation of a whole dialogue, adjudicated from `source` if one is named.
+    """Store `user`'s segmentation of a whole dialogue, adjudicated from `starting_point` if one is named.
 
     An independent cut is never changed once its author may have seen results: later saves go to a second
     segmentation, which records everything that was visible, so that no score against those is reported.
@@ -107,25 +114,25 @@ def save_expert_cut(
         )
     study = dialogue.study
     study.lock()
-    if source:
-        _check_source(user, dialogue, source)
+    if starting_point:
+        _check_starting_point(user, dialogue, starting_point)
         record_exposure(user, study, dialogue)
     flags, work = to_text(boundaries), work_on(user, dialogue)
-    if work.latest and work.latest.boundaries == flags and source in ("", work.latest.derived_from):
+    if work.latest and work.latest.boundaries == flags and starting_point in ("", work.latest.derived_from):
         return work.latest
     if opened_at not in (None, work.version):
         raise NewerWork
 
-    started = source or (work.latest.derived_from if work.latest else "")
+    started = starting_point or (work.latest.derived_from if work.latest else "")
     if work.first and keeps_first(user, dialogue):
         first = work.first.segmentation.name
         started = started or first
-        segmentation = _own(user, study, f"{first}-revised", revision=True)
+        segmentation = _own_segmentation(user, study, f"{first}-revised", revision=True)
         saw = {*(segmentation.origin.saw or ()), first, *_results_on(user, dialogue)}
         segmentation.change_origin(revises=first, saw=sorted(saw))
     else:
-        segmentation = _own(user, study, EXPERT, revision=False)
-        if work.first is None and not source:
+        segmentation = _own_segmentation(user, study, EXPERT, revision=False)
+        if work.first is None and not starting_point:
             segmentation.change_origin(
                 blind=segmentation.origin.blind is not False and is_unexposed(user, dialogue)
             )
@@ -150,19 +157,19 @@ def _results_on(user: User, dialogue: Dialogue) -> list[str]:
     return [CROWD, *names] if dialogue.responses.counted().exists() else names
 
 
-def _check_source(user: User, dialogue: Dialogue, source: str) -> None:
+def _check_starting_point(user: User, dialogue: Dialogue, starting_point: str) -> None:
     check_may_adjudicate(user, dialogue)
     allowed = starting_points(user, dialogue)
-    if source not in allowed:
+    if starting_point not in allowed:
         choice = f"You can start from {', '.join(allowed)}." if allowed else "There is nothing to start from."
-        raise Refusal(f"You cannot adjudicate {dialogue.name} from {source!r}. {choice}")
+        raise Refusal(f"You cannot adjudicate {dialogue.name} from {starting_point!r}. {choice}")
 
 
 def _is_revision(segmentation: Segmentation) -> bool:
     return segmentation.origin.revises is not None
 
 
-def _own(user: User, study: Study, name: str, *, revision: bool) -> Segmentation:
+def _own_segmentation(user: User, study: Study, name: str, *, revision: bool) -> Segmentation:
     """The user's segmentation of that sort. A new one takes `name`, or else the user's, if it is free."""
     for segmentation in study.segmentations.filter(author=user, kind=Segmentation.Kind.EXPERT):
         if _is_revision(segmentation) == revision:

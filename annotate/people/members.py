@@ -43,6 +43,11 @@ def open_invitations() -> QuerySet[MemberInvitation]:
     return unexpired.exclude(study__state=Study.State.DELETING).order_by("pk")
 
 
+def find_invitation(key: str) -> MemberInvitation | None:
+    """The open invitation whose link holds `key`."""
+    return open_invitations().filter(digest=digest(key)).first()
+
+
 @transaction.atomic
 def revoke(study: Study, pk: int) -> None:
     study.lock()
@@ -51,8 +56,11 @@ def revoke(study: Study, pk: int) -> None:
 
 @transaction.atomic
 def accept(invitation: MemberInvitation, user: User) -> None:
+    """Give `user` the invited role. A new account is saved here, so that it exists only if it could join."""
     study = invitation.study
     study.lock()
+    if user.pk is None:
+        user.save()
     if not open_invitations().filter(pk=invitation.pk).exists():
         raise InvitationGone
     if role_in(user, study):

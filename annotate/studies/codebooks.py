@@ -1,6 +1,7 @@
 """Editing a study's codebook."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from django.db import transaction
 
@@ -24,7 +25,8 @@ def set_codebook(study: Study, entries: Iterable[tuple[str, str]]) -> None:
         # Read as a file would be, or an export of the study would import with fewer labels.
         kept = from_pairs((label, definition) for label, definition in rows)
     if len(kept) < len(rows):
-        lost = next(label for at, (label, _) in enumerate(rows) if [label] != list(kept)[at : at + 1])
+        # The first row that was not kept is where the two lists part.
+        lost = next(label for (label, _), other in zip_longest(rows, kept) if label != other)
         raise Refusal(
             f"The codebook cannot list {lost!r}: it is there twice, or means that there is no label."
         )

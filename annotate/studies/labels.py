@@ -20,7 +20,7 @@ from segmentation.origins import Origin
 
 def respell(dialogue: records.Dialogue, speller: Speller) -> records.Dialogue:
     def spelt(labels: records.Labels) -> records.Labels:
-        return [label and speller.spell(label) for label in labels]
+        return [speller.spell(label) if label else label for label in labels]
 
     return replace(
         dialogue,

@@ -1,20 +1,27 @@
 """A study's life: creating, wording, publishing, pausing and closing it."""
 
 from copy import copy
-from itertools import starmap
+from secrets import token_hex
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
 from annotate.models import Membership, Study, User, Wording
 from annotate.people.access import check_may_create_studies
 from annotate.studies.passages import add_passages, reading_seconds, remember_finished, sizes
+from segmentation.aggregators import find_aggregator
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
 
 TARGETS = {"responses_wanted", "responses_minimum", "stop_when_settled"}
 """The settings that decide when a passage has enough responses."""
+
+
+def slug_for(title: str) -> str:
+    """A short name for a study that was given none. It is random if the title has no Latin letters."""
+    return slugify(title)[:60] or f"study-{token_hex(3)}"
 
 
 def create_study(slug: str, *, owner: User | None = None, **fields: object) -> Study:
@@ -68,8 +75,6 @@ def _check(study: Study) -> None:
         )
         raise Refusal(" ".join(causes)) from None
     if study.aggregator:
-        from segmentation.aggregators import find_aggregator
-
         find_aggregator(study.aggregator)
     if study.satellites != Study.Satellites.OFF and study.unit != Study.Unit.EXCHANGE:
         raise Refusal("Only exchanges have satellites. Switch satellites off, or choose the exchange unit.")
@@ -106,11 +111,11 @@ def set_wording(study: Study, **texts: str) -> None:
 
 
 @transaction.atomic
-def publish(study: Study, responses: int | None = None) -> None:
+def publish(study: Study, responses_wanted: int | None = None) -> None:
     """Open the study to volunteers. The first time, this freezes its passages."""
     study.lock()
-    if responses is not None:
-        update_study(study, responses_wanted=responses)
+    if responses_wanted is not None:
+        update_study(study, responses_wanted=responses_wanted)
     add_passages(study)
     if not study.passages.filter(blank=False).exists():
         raise Refusal(f"{study.slug} has no dialogue with text to mark. Import a transcript first.")
@@ -133,4 +138,4 @@ def suspend(study: Study, state: Study.State) -> None:
 
 def volunteer_hours(study: Study, responses: int) -> float:
     """The time that `responses` a passage asks of volunteers in all."""
-    return sum(starmap(reading_seconds, sizes(study))) * responses / 3600
+    return sum(reading_seconds(utterances, words) for utterances, words in sizes(study)) * responses / 3600

@@ -20,7 +20,7 @@ BATCH = 50
 MOST_NAMES = 5000
 NAME_CHARACTERS = 100
 
-_READING: dict[int, threading.Lock] = {}
+_SCAN_LOCKS: dict[int, threading.Lock] = {}
 """By study. Requests that arrive together wait for one reading of its transcripts, and share the result."""
 
 
@@ -42,7 +42,7 @@ def lexicon_of(study: Study) -> Lexicon:
     """The study's names. The transcripts are read again only when they or the owner's lists change."""
     # Changes when a dialogue is added, removed or redacted. The edition changes far more often.
     state = study.created_at, *study.dialogues.aggregate(Count("pk"), Max("pk"), Sum("revision")).values()
-    with _READING.setdefault(study.pk, threading.Lock()):
+    with _SCAN_LOCKS.setdefault(study.pk, threading.Lock()):
         return _lexicon(study, state, tuple(study.extra_names), tuple(study.exempt_names))
 
 

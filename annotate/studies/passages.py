@@ -41,11 +41,11 @@ def plan(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
     edges = [gaps * part // count for part in range(count + 1)]
     before = list(accumulate(words, initial=0))
     for start, end in list(pairwise(edges)):
-        edges += _cuts_by_words(before, start, end, passage_length * WORDS_AN_UTTERANCE)
+        edges += _edges_by_words(before, start, end, passage_length * WORDS_AN_UTTERANCE)
     return [(start, end + 1) for start, end in pairwise(sorted(set(edges)))]
 
 
-def _cuts_by_words(before: list[int], start: int, end: int, allowed: int) -> list[int]:
+def _edges_by_words(before: list[int], start: int, end: int, allowed: int) -> list[int]:
     """Where to cut a passage of long turns into even parts. `before` counts the words before each index."""
     total = before[end + 1] - before[start]
     parts = 1 if total * 7 <= allowed * 11 else round(total / allowed)
@@ -61,8 +61,8 @@ def sizes(study: Study) -> list[tuple[int, int]]:
     """The utterances and words of each passage that has text. A draft's are those that it would have."""
     if study.published_at:
         return list(study.passages.filter(blank=False).values_list(F("stop") - F("start"), "words"))
-    planned = _planned(study, study.dialogues.all(), viewers={})
-    return [(stop - start, words) for _, start, stop, words, blank, _ in planned if not blank]
+    rows = _passage_rows(study, study.dialogues.all(), viewers={})
+    return [(stop - start, words) for _, start, stop, words, blank, _ in rows if not blank]
 
 
 def place_in_order(study: Study, dialogue: str) -> bytes:
@@ -72,11 +72,8 @@ def place_in_order(study: Study, dialogue: str) -> bytes:
 
 def rows_for(study: Study, words: Sequence[int], viewers: Sequence[int]) -> list[Row]:
     """A dialogue's passages as `COLUMNS`, given the words of each utterance and the viewers of each gap."""
-    return [
-        (start, stop, size, not size, _fewest(viewers, start, stop))
-        for start, stop in plan(words, study.passage_length)
-        for size in [sum(words[start:stop])]
-    ]
+    spans = [(start, stop, sum(words[start:stop])) for start, stop in plan(words, study.passage_length)]
+    return [(start, stop, size, size == 0, _fewest(viewers, start, stop)) for start, stop, size in spans]
 
 
 def append(study: Study, rows: Iterable[Row]) -> None:
@@ -86,7 +83,9 @@ def append(study: Study, rows: Iterable[Row]) -> None:
     insert_rows(Passage, ("rank", "dialogue", *COLUMNS), ranked, study=study)
 
 
-def _planned(study: Study, dialogues: QuerySet[Dialogue], viewers: dict[int, list[int]]) -> Iterable[Row]:
+def _passage_rows(
+    study: Study, dialogues: QuerySet[Dialogue], viewers: dict[int, list[int]]
+) -> Iterable[Row]:
     """Rows for `append`, with the dialogues in the study's seeded order."""
     found = {}
     for pk, name, texts in dialogues.values_list("pk", "name", "texts").iterator(50):
@@ -98,7 +97,9 @@ def _planned(study: Study, dialogues: QuerySet[Dialogue], viewers: dict[int, lis
 def add_passages(study: Study) -> None:
     """Give passages to the dialogues that have none, after any earlier ones. Hold the study's lock."""
     fresh = study.dialogues.filter(passages=None)
-    append(study, _planned(study, fresh, _viewers_by_dialogue(Response.objects.filter(dialogue__in=fresh))))
+    append(
+        study, _passage_rows(study, fresh, _viewers_by_dialogue(Response.objects.filter(dialogue__in=fresh)))
+    )
 
 
 @transaction.atomic

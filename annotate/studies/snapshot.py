@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from django.db import connection, connections, transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from annotate.models import Cut, Dialogue, Labelling, Passage, Response, Study
@@ -13,6 +13,20 @@ from metrics.boundaries import from_text
 from segmentation import records
 
 BATCH = 50
+RESPONSE_COLUMNS = (
+    "dialogue",
+    "volunteer__pseudonym",
+    "start",
+    "boundaries",
+    "satellites",
+    "labels",
+    "seconds",
+    "wording_version",
+    "volunteer__excluded",
+    "volunteer__simulated",
+    "set_aside",
+)
+"""A response's dialogue, and then the fields of `records.Response` in their order."""
 
 
 @contextmanager
@@ -21,15 +35,15 @@ def consistent() -> Iterator[None]:
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "sqlite":
-        connection.ensure_connection()
-        # The usual IMMEDIATE would hold the one write lock for as long as the reading takes.
-        options = vars(connections["default"])
-        usual, options["transaction_mode"] = options["transaction_mode"], "DEFERRED"
+        # `atomic` would send BEGIN IMMEDIATE, as the settings ask, and so hold SQLite's one write lock for
+        # the whole read. With autocommit off it sends SAVEPOINT, which begins a transaction with no lock.
+        transaction.set_autocommit(False)
         try:
             with transaction.atomic():
                 yield
         finally:
-            options["transaction_mode"] = usual
+            transaction.rollback()
+            transaction.set_autocommit(True)
     else:
         with transaction.atomic():
             with connection.cursor() as cursor:
@@ -97,19 +111,16 @@ def _load_batch(study: Study, ids: list[int], *, text: bool, responses: bool) ->
         loaded[pk].labels[name] = labels
 
     cuts = Cut.objects.filter(dialogue__in=ids).order_by("segmentation")
-    for pk, name, flags, source in cuts.values_list(
+    for pk, name, flags, started_from in cuts.values_list(
         "dialogue", "segmentation__name", "boundaries", "derived_from"
     ):
         loaded[pk].segmentations[name] = from_text(flags)
-        if source:
-            loaded[pk].derived_from[name] = source
+        if started_from:
+            loaded[pk].derived_from[name] = started_from
 
     if responses:
         found = Response.objects.filter(dialogue__in=ids).order_by("pk")
-        for pk, name, start, flags, roles, *rest in found.values_list(
-            *("dialogue", "volunteer__pseudonym", "start", "boundaries", "satellites", "labels", "seconds"),
-            *("wording_version", "volunteer__excluded", "volunteer__simulated", "set_aside"),
-        ):
+        for pk, name, start, flags, roles, *rest in found.values_list(*RESPONSE_COLUMNS):
             satellites = from_text(roles) if roles else None
             loaded[pk].responses.append(records.Response(name, start, from_text(flags), satellites, *rest))
     return list(loaded.values())

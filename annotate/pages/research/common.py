@@ -1,10 +1,13 @@
 """What every page of a study starts and ends with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, cast
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
@@ -12,6 +15,7 @@ from django.views.decorators.http import require_http_methods
 from annotate.models import Study, User
 from annotate.pages.research.resending import View, once
 from annotate.people.access import Right, rights_in, study_for
+from segmentation.errors import Refusal
 
 TABS = {
     "overview": Right.READ,
@@ -30,6 +34,24 @@ TABS = {
 
 def researcher(request: HttpRequest) -> User:
     return cast(User, request.user)
+
+
+@contextmanager
+def refusals_shown(request: HttpRequest) -> Iterator[None]:
+    """If the block raises a `Refusal`, show it as an error message and carry on after the block."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+
+
+@contextmanager
+def refusals_in(form: BaseForm) -> Iterator[None]:
+    """If the block raises a `Refusal`, show it on the form, so that what was typed is not lost."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
 
 
 def study_view(right: Right, *methods: str) -> Callable[[View], View]:

@@ -31,7 +31,7 @@ from annotate.models import Receipt, User
 from annotate.site.throttle import Limit, client
 
 View = Callable[..., HttpResponseBase]
-Note = tuple[int, str, str]
+Message = tuple[int, str, str]
 """A message's level, text and extra tags."""
 
 RECEIPT_LIFE = timedelta(days=1)
@@ -40,14 +40,14 @@ DOUBLE_CLICK = timedelta(seconds=60)
 PATIENCE_SECONDS = 10
 ABANDONED = timedelta(minutes=10)
 """A first copy that has not been answered in this time was cut off, as by a restart of the server."""
-STRANGERS = Limit(burst=30, hourly=120)
+SIGN_IN_RECEIPTS = Limit(burst=30, hourly=120)
 """Receipts for one network's forms that sign someone in. Anybody can send those, and each is a write."""
 
 
 @dataclass(frozen=True)
 class Answer:
     location: str
-    notes: list[Note]
+    notes: list[Message]
     user: int | None
     """Who was signed in afterwards."""
 
@@ -88,7 +88,7 @@ def once(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         act = partial(view, request, **kwargs)
-        return _act_once(request, act, signs_in=False) if _can_be_known_again(request) else act()
+        return _act_once(request, act, signs_in=False) if _is_recognisable(request) else act()
 
     return guarded
 
@@ -103,14 +103,14 @@ def once_signing_in(view: View) -> View:
     @csrf_protect
     def checked(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         act = partial(view, request, **kwargs)
-        if _can_be_known_again(request) and not STRANGERS.take(client(request)):
+        if _is_recognisable(request) and not SIGN_IN_RECEIPTS.take(client(request)):
             return _act_once(request, act, signs_in=True)
         return act()
 
     @csrf_exempt
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        if _can_be_known_again(request):
+        if _is_recognisable(request):
             form = SentForm(request)
             receipt = form.receipts.first()
             if receipt and receipt.answer and request.user.pk:
@@ -122,7 +122,7 @@ def once_signing_in(view: View) -> View:
     return guarded
 
 
-def _can_be_known_again(request: HttpRequest) -> bool:
+def _is_recognisable(request: HttpRequest) -> bool:
     """Uploads are left out: they are only held for a preview, whose own form does the importing."""
     return request.method == "POST" and "csrfmiddlewaretoken" in request.POST and not request.FILES
 
@@ -148,10 +148,10 @@ def _act_once(request: HttpRequest, act: Callable[[], HttpResponseBase], signs_i
 def _act(request: HttpRequest, form: SentForm, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
     answer = None
     try:
-        earlier = _notes(request)
+        earlier = _waiting_messages(request)
         response = act()
         if isinstance(response, HttpResponseRedirect):
-            notes = [note for note in _notes(request) if note not in earlier]
+            notes = [note for note in _waiting_messages(request) if note not in earlier]
             if all(level < messages.ERROR for level, _, _ in notes):
                 answer = Answer(response.url, notes, request.user.pk)
         return response
@@ -165,7 +165,7 @@ def _act(request: HttpRequest, form: SentForm, act: Callable[[], HttpResponseBas
 
 
 def _repeat(request: HttpRequest, receipt: Receipt, answer: Answer) -> HttpResponseBase:
-    waiting = _notes(request)
+    waiting = _waiting_messages(request)
     if not _is_recent(receipt):
         messages.info(request, "You had already sent that form, so nothing was done a second time.")
     for level, text, tags in answer.notes:
@@ -183,7 +183,7 @@ def _is_recent(receipt: Receipt) -> bool:
     return timezone.now() - receipt.created_at < DOUBLE_CLICK
 
 
-def _notes(request: HttpRequest) -> list[Note]:
+def _waiting_messages(request: HttpRequest) -> list[Message]:
     """The messages that wait to be shown, which go on waiting."""
     storage = cast(BaseStorage, messages.get_messages(request))
     notes = [(each.level, str(each.message), each.extra_tags or "") for each in storage]

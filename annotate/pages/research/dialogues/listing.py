@@ -1,7 +1,6 @@
 """The list of a study's dialogues."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -42,8 +41,16 @@ def dialogues(request: HttpRequest, study: Study) -> HttpResponse:
         matches = search(study, query)
         page = Paginator(list(matches), PAGE).get_page(request.GET.get("page"))
         rows = _rows(researcher(request), study, {pk: matches[pk] for pk in page})
-    context: dict[str, Any] = {"query": query, "page": page, "rows": rows, "shortfall": shortfall(study)}
-    return study_page(request, study, "research/dialogues/list.html", tab="dialogues", **context)
+    return study_page(
+        request,
+        study,
+        "research/dialogues/list.html",
+        tab="dialogues",
+        query=query,
+        page=page,
+        rows=rows,
+        shortfall=shortfall(study),
+    )
 
 
 def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]:
@@ -66,9 +73,7 @@ def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]
             unfinished=record.unfinished,
             blind=pk in blind,
             done=pk in done,
-            segmentations=[]
-            if pk in blind
-            else [each for each in named if each.name in record.segmentations],
+            segmentations=[each for each in named if pk not in blind and each.name in record.segmentations],
             number=None if index is None else index + 1,
             excerpt="" if index is None else record.texts[index],
         )

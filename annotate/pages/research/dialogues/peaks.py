@@ -25,7 +25,7 @@ SPEAKER_COLOURS = 6
 def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     user = researcher(request)
     try:
-        dialogue = unblinded_dialogue(researcher(request), study, pk)
+        dialogue = unblinded_dialogue(user, study, pk)
     except PermissionDenied:
         return redirect("segment-dialogue", study.slug, pk)
     sheet = load_sheet(dialogue, request.GET.get("aggregator", ""))
@@ -42,7 +42,7 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         state=page_state(dialogue, sheet),
         aggregators=list(AGGREGATORS),
         mine=work_on(user, dialogue).latest,
-        sources=starting_points(user, dialogue),
+        starting_points=starting_points(user, dialogue),
         previous=ids.filter(pk__lt=pk).order_by("-pk").first(),
         following=ids.filter(pk__gt=pk).order_by("pk").first(),
     )

@@ -30,7 +30,9 @@ def segment_dialogue(request: HttpRequest, study: Study, pk: int) -> HttpRespons
     user = researcher(request)
     # Read before the marks: if a save comes in between, this page counts as stale and not as current.
     version = work_on(user, dialogue).version
-    marks = starting_marks(user, dialogue, _source(request, dialogue), request.GET.get("aggregator", ""))
+    marks = starting_marks(
+        user, dialogue, _starting_point(request, dialogue), request.GET.get("aggregator", "")
+    )
     return _editor(request, dialogue, to_text(marks), version)
 
 
@@ -39,9 +41,9 @@ def _save(request: HttpRequest, dialogue: Dialogue) -> HttpResponse:
     marks, version = read_boundaries(request.POST, 0, dialogue.length), request.POST.get("version")
     if marks and "1" not in marks and "whole" not in request.POST:
         return _editor(request, dialogue, marks, version or "", unmarked=True)
-    source = _source(request, dialogue)
+    starting_point = _starting_point(request, dialogue)
     try:
-        cut = save_expert_cut(user, dialogue, from_text(marks), source, opened_at=version or None)
+        cut = save_expert_cut(user, dialogue, from_text(marks), starting_point, opened_at=version or None)
     except NewerWork:
         return _editor(request, dialogue, marks, work_on(user, dialogue).version, status=409, stale=True)
     messages.success(
@@ -60,7 +62,8 @@ def _editor(
     request: HttpRequest, dialogue: Dialogue, marks: str, version: str, **context: Any
 ) -> HttpResponse:
     """`version` is that of the saved work which the form may replace."""
-    user, source = researcher(request), _source(request, dialogue)
+    user, starting_point = researcher(request), _starting_point(request, dialogue)
+    named = dialogue.study.segmentations.filter(name=starting_point)
     # A draft belongs to one starting point and one version of the saved work. A form that comes back
     # unsaved keeps its draft.
     draft_of = request.POST.get("draft_of", version)
@@ -75,8 +78,8 @@ def _editor(
         draft_of=draft_of,
         version=version,
         unsaved_whole=request.method == "POST" and "1" not in marks,
-        source=source,
-        source_id=dialogue.study.segmentations.filter(name=source).values_list("pk", flat=True).first(),
+        starting_point=starting_point,
+        starting_point_id=named.values_list("pk", flat=True).first(),
         blind=is_blind(user, dialogue),
         unexposed=is_unexposed(user, dialogue),
         work=work_on(user, dialogue),
@@ -86,7 +89,7 @@ def _editor(
     )
 
 
-def _source(request: HttpRequest, dialogue: Dialogue) -> str:
+def _starting_point(request: HttpRequest, dialogue: Dialogue) -> str:
     """The starting point's name. A posted form gives its id, since an owner may have renamed it meanwhile."""
     names = {str(pk): name for pk, name in dialogue.study.segmentations.values_list("pk", "name")}
     return names.get(request.POST.get("source_id", ""), request.GET.get("from", ""))

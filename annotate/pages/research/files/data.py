@@ -8,9 +8,10 @@ from django.contrib import messages
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
 
 from annotate.models import Study
-from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.common import refusals_shown, study_page, study_view
 from annotate.pages.research.files import corrections
 from annotate.people.access import Right
 from annotate.studies.labels import count_labels, merge_labels
@@ -27,10 +28,8 @@ MOST_LABELS_SHOWN = 300
 @study_view(Right.MANAGE, "GET", "POST")
 def data(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        try:
+        with refusals_shown(request):
             return redirect("upload", study.slug, uploads.stage(study, request.FILES.getlist("files")).name)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
     uploads.discard_stale()
     return study_page(
         request,
@@ -81,7 +80,7 @@ def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpRes
 
     preview = preview_files(study, [folder], choices, root=folder)
     uploads.check_waiting(folder)
-    change = preview.report and preview.report.codebook
+    change = preview.report.codebook if preview.report else None
     return study_page(
         request,
         study,
@@ -90,7 +89,7 @@ def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpRes
         status=400 if refusal else 200,
         refusal=preview.refusal or refusal,
         advice=corrections.advice(preview.refusal),
-        codebook_digest=preview.reading.codebook and _codebook_digest(study),
+        codebook_digest=_codebook_digest(study) if preview.reading.codebook else None,
         report=preview.report,
         offers_removal=choices.replace_codebook or bool(change and not change.removes and change.absent),
         samples=list(corrections.samples(preview.reading)),
@@ -106,12 +105,9 @@ def _codebook_digest(study: Study) -> str:
 def labels(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     label_set = get_object_or_404(study.label_sets, pk=pk)
     if request.method == "POST":
-        try:
+        with refusals_shown(request):
             changed = merge_labels(study, label_set.name, _targets(request))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
-            messages.success(request, f"Changed the label of {changed:,} utterance{'s' * (changed != 1)}.")
+            messages.success(request, f"Changed the label of {changed:,} utterance{pluralize(changed)}.")
             return redirect("labels", study.slug, pk)
     counts = count_labels(label_set)
     unlabelled, unrated = counts.pop(UNLABELLED, 0), counts.pop(None, 0)

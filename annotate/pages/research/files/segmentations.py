@@ -5,10 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotate.models import Study
-from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.common import refusals_shown, study_page, study_view
 from annotate.people.access import Right
 from annotate.runs import segmentations
-from segmentation.errors import Refusal
 
 
 @study_view(Right.MANAGE, "GET", "POST")
@@ -16,11 +15,8 @@ def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     segmentation = get_object_or_404(study.segmentations, pk=pk)
     name = request.POST.get("name", segmentation.name)
     if request.method == "POST":
-        try:
+        with refusals_shown(request):
             segmentations.rename_segmentation(study, segmentation, name)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
             messages.success(request, f"The segmentation is now named “{segmentation.name}”.")
             return redirect("data", study.slug)
     return study_page(
@@ -43,11 +39,8 @@ def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         messages.success(request, "That segmentation is no longer in the study.")
         return redirect("data", study.slug)
     if request.method == "POST":
-        try:
+        with refusals_shown(request):
             segmentations.delete_segmentation(study, segmentation)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
             messages.success(request, f"Deleted the segmentation “{segmentation.name}”.")
             return redirect("data", study.slug)
     return study_page(

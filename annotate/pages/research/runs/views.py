@@ -1,14 +1,16 @@
 """The models tab: runs with their progress, and the forms that start them."""
 
 from collections.abc import Sequence
+from functools import wraps
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.models import Run, Study
-from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.pages.research.common import refusals_in, refusals_shown, researcher, study_page, study_view
+from annotate.pages.research.resending import View
 from annotate.pages.research.runs.forms import RunForm
 from annotate.people.access import Right
 from annotate.runs import control, presets
@@ -17,12 +19,28 @@ from annotate.runs.outcomes import tokens_of
 from annotate.runs.plans import Order
 from annotate.runs.status import failures, is_outdated, readable_report, status
 from annotate.studies.snapshot import consistent
-from segmentation.errors import Refusal
 from segmentation.segmenters.llm.base import ProviderParameters
 from segmentation.segmenters.llm.providers import provider_names
 
 FAILURES_SHOWN = 200
-GONE = "That run has been deleted, or replaced by a newer one of the same name."
+
+
+def _with_run(view: View) -> View:
+    """Turn the address's `pk` into the view's `run`.
+
+    The address of a deleted run may still be in a tab or a bookmark, so it leads to the list and not to 404.
+    """
+
+    @wraps(view)
+    def found(request: HttpRequest, study: Study, pk: int, **options: bool) -> HttpResponseBase:
+        if run := study.runs.filter(pk=pk).first():
+            return view(request, study, run, **options)
+        if Run.objects.filter(pk=pk).exists():
+            raise Http404("This study has no such run.")
+        messages.info(request, "That run has been deleted, or replaced by a newer one of the same name.")
+        return redirect("models", study.slug)
+
+    return found
 
 
 @study_view(Right.RESULTS)
@@ -64,12 +82,10 @@ def new_run(request: HttpRequest, study: Study, method: str) -> HttpResponse:
         form.fields["replace"].label = "Replace earlier runs of the 2 × 2"
     if form.is_valid():
         replace = form.cleaned_data["replace"]
-        try:
+        with refusals_in(form):
             if whole_paper:
                 return _start(request, study, presets.paper_orders(study, form.settings, replace=replace))
             return _start(request, study, [Order(method, form.cleaned_data["name"], form.settings, replace)])
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     return study_page(
         request,
         study,
@@ -85,25 +101,23 @@ def new_run(request: HttpRequest, study: Study, method: str) -> HttpResponse:
 
 
 @study_view(Right.RESULTS)
-def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    with consistent():
-        run = _find(study, pk)
-        if run is None:
-            return _gone(request, study)
-        return study_page(
-            request,
-            study,
-            "research/runs/run.html",
-            tab="models",
-            run=run,
-            progress=status(run),
-            outdated=is_outdated(run),
-            installed=rebuild(run, study) is not None,
-            failures=failures(run)[:FAILURES_SHOWN],
-            settings=[(key, value) for key, value in sorted(run.parameters.items()) if value is not None],
-            tokens=tokens_of(run),
-            report=readable_report(run),
-        )
+@consistent()
+@_with_run
+def run_page(request: HttpRequest, study: Study, run: Run) -> HttpResponse:
+    return study_page(
+        request,
+        study,
+        "research/runs/run.html",
+        tab="models",
+        run=run,
+        progress=status(run),
+        outdated=is_outdated(run),
+        installed=rebuild(run, study) is not None,
+        failures=failures(run)[:FAILURES_SHOWN],
+        settings=[(key, value) for key, value in sorted(run.parameters.items()) if value is not None],
+        tokens=tokens_of(run),
+        report=readable_report(run),
+    )
 
 
 @study_view(Right.RESULTS)
@@ -116,46 +130,25 @@ def progress(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 
 @study_view(Right.MANAGE, "POST")
-def cancel(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = _find(study, pk)
-    if run is None:
-        return _gone(request, study)
+@_with_run
+def cancel(request: HttpRequest, study: Study, run: Run) -> HttpResponse:
     control.cancel(run)
-    return redirect("run", study.slug, pk)
+    return redirect("run", study.slug, run.pk)
 
 
 @study_view(Right.MANAGE, "POST")
-def repeat(request: HttpRequest, study: Study, pk: int, failed_only: bool = False) -> HttpResponse:
-    run = _find(study, pk)
-    if run is None:
-        return _gone(request, study)
-    try:
+@_with_run
+def repeat(request: HttpRequest, study: Study, run: Run, failed_only: bool = False) -> HttpResponse:
+    with refusals_shown(request):
         return _start(request, study, [control.repeat_order(run, failed_only=failed_only)])
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("run", study.slug, pk)
+    return redirect("run", study.slug, run.pk)
 
 
 @study_view(Right.MANAGE, "POST")
-def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = _find(study, pk)
-    if run is None:
-        return _gone(request, study)
+@_with_run
+def delete(request: HttpRequest, study: Study, run: Run) -> HttpResponse:
     control.delete_run(run)
     messages.success(request, f"The run “{run.name}” was deleted.")
-    return redirect("models", study.slug)
-
-
-def _find(study: Study, pk: int) -> Run | None:
-    """`None` for a run that is gone, whose address may still be in a tab, a bookmark or a second click."""
-    run = study.runs.filter(pk=pk).first()
-    if run is None and Run.objects.filter(pk=pk).exists():
-        raise Http404("This study has no such run.")
-    return run
-
-
-def _gone(request: HttpRequest, study: Study) -> HttpResponse:
-    messages.info(request, GONE)
     return redirect("models", study.slug)
 
 

@@ -1,7 +1,6 @@
 """The forms of a study's set-up. They check one field at a time; `update_study` checks the whole."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
@@ -11,7 +10,7 @@ from annotate.models import MemberInvitation, Study, Wording
 from annotate.studies.lifecycle import possible_references
 from annotate.studies.references import reference_of
 from annotate.studies.setting_labels import DESCRIBED
-from segmentation.errors import Refusal
+from segmentation.aggregators import AGGREGATORS
 from segmentation.formats import limits
 
 
@@ -31,9 +30,6 @@ def study_form(*fields: str) -> type[forms.Form]:
 
 def results_form(study: Study) -> type[forms.Form]:
     """The aggregator and the reference. The empty choice of each says what the default is at present."""
-    # Imported here because it loads NumPy, which the site's first pages do without.
-    from segmentation.aggregators import AGGREGATORS
-
     unchosen = copy(study)
     unchosen.aggregator = unchosen.reference = ""
 
@@ -85,15 +81,6 @@ class MemberInvitationForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = ["role", "note"]
         labels = {"note": "Who it is for"}
         help_texts = {"note": "A reminder for the study's owners."}
-
-
-@contextmanager
-def refusals_in(form: forms.BaseForm) -> Iterator[None]:
-    """Show a refusal on the form, so that what was typed is not lost."""
-    try:
-        yield
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
 
 
 def current(row: Study | Wording | None, form_class: type[forms.Form]) -> dict[str, Any]:

@@ -7,21 +7,20 @@ from functools import partial
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods
 
 from annotate.models import MemberInvitation, Membership, Study, User
-from annotate.pages.research.common import researcher, study_view
+from annotate.pages.research.common import refusals_shown, researcher, study_view
 from annotate.pages.research.resending import once_signing_in
 from annotate.pages.research.workbench.forms import MemberInvitationForm
 from annotate.pages.research.workbench.new_secrets import make_secret, secret_to_show
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.people import members
 from annotate.people.access import Right, may_manage, role_in
-from annotate.people.accounts import digest
 from segmentation.errors import Refusal
 
 
@@ -44,7 +43,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         "members",
         form=form,
-        link=members.joining_link(key) if invitations.filter(digest=digest(key)).exists() else None,
+        link=members.joining_link(key) if members.find_invitation(key) in invitations else None,
         roles=Membership.Role.choices,
         memberships=study.memberships.select_related("user").order_by("pk"),
         invitations=invitations,
@@ -73,11 +72,8 @@ def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 
 def _apply(request: HttpRequest, study: Study, change_member: Callable[[], int], done: str) -> HttpResponse:
-    try:
+    with refusals_shown(request):
         cancelled = change_member()
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
         messages.success(request, done)
         if cancelled:
             messages.warning(
@@ -98,8 +94,7 @@ def revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @once_signing_in
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, key: str) -> HttpResponse:
-    invitation = members.open_invitations().filter(digest=digest(key)).first()
-    if invitation:
+    if invitation := members.find_invitation(key):
         with suppress(members.InvitationGone):
             return _join(request, invitation)
     return render(request, "research/workbench/invitation_gone.html", status=404)
@@ -115,10 +110,7 @@ def _join(request: HttpRequest, invitation: MemberInvitation) -> HttpResponse:
         # Hashing the password is slow, so it is done before the study is locked.
         user = form.save(commit=False)
         try:
-            with transaction.atomic():
-                study.lock()
-                user.save()
-                members.accept(invitation, user)
+            members.accept(invitation, user)
         except IntegrityError:
             form.add_error("username", "Someone has just taken that name. If it was you, sign in.")
         else:

@@ -12,12 +12,11 @@ from django.utils.http import content_disposition_header
 
 from annotate.crowd import recruiting
 from annotate.models import Invitation, Study
-from annotate.pages.research.common import study_view
+from annotate.pages.research.common import refusals_shown, study_view
 from annotate.pages.research.workbench.forms import study_form
 from annotate.pages.research.workbench.settings import apply_settings, saved, settings_page
 from annotate.people.access import Right
 from annotate.site.about import public_url
-from segmentation.errors import Refusal
 
 USED_PER_PAGE = 20
 ProlificForm = study_form("completion_code", "completion_passages")
@@ -85,12 +84,9 @@ def revoke_invitation(request: HttpRequest, study: Study, pk: int) -> HttpRespon
 
 @study_view(Right.MANAGE, "POST")
 def revoke_pasted_invitation(request: HttpRequest, study: Study) -> HttpResponse:
-    try:
-        invitation = recruiting.find_invitation(study, request.POST.get("link", ""))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("recruiting", study.slug)
-    return _revoke(request, study, invitation)
+    with refusals_shown(request):
+        return _revoke(request, study, recruiting.find_invitation(study, request.POST.get("link", "")))
+    return redirect("recruiting", study.slug)
 
 
 def _revoke(request: HttpRequest, study: Study, invitation: Invitation) -> HttpResponse:

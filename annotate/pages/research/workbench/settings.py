@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotate.models import Study
-from annotate.pages.research.common import study_page, study_view
+from annotate.pages.research.common import refusals_shown, study_page, study_view
 from annotate.pages.research.workbench.forms import (
     CodebookForms,
     WordingForm,
@@ -38,16 +38,22 @@ SECTIONS = {
 FORMS = {
     "about": study_form("title", "description", "unit"),
     "task": study_form(
-        *("responses_wanted", "stop_when_settled", "responses_minimum", "passage_length"),
-        *("satellites", "ask_labels", "practice"),
+        "responses_wanted",
+        "stop_when_settled",
+        "responses_minimum",
+        "passage_length",
+        "satellites",
+        "ask_labels",
+        "practice",
     ),
     "privacy": study_form("real_speakers", "invitations_only", "passage_cap", "blind_experts"),
 }
 
 
 def settings_page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
-    template = f"research/workbench/{template}.html"
-    return study_page(request, study, template, tab="settings", sections=SECTIONS, **context)
+    return study_page(
+        request, study, f"research/workbench/{template}.html", tab="settings", sections=SECTIONS, **context
+    )
 
 
 def saved(request: HttpRequest) -> HttpResponse:
@@ -84,7 +90,7 @@ def codebook(request: HttpRequest, study: Study) -> HttpResponse:
     if entries.is_valid():
         rows = [(entry.get("label", ""), entry.get("definition", "")) for entry in entries.cleaned_data]
         edits = baseline.edits({"codebook": [row for row in rows if any(row)]})
-        try:
+        with refusals_shown(request):
             with transaction.atomic():
                 study.lock()
                 conflict = bool(baseline.take_conflicts(edits, _codebook(study)))
@@ -92,9 +98,6 @@ def codebook(request: HttpRequest, study: Study) -> HttpResponse:
                     raise Refusal(CONFLICT)
                 if edits:
                     set_codebook(study, rows)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
             return saved(request)
     return settings_page(request, study, "codebook", entries=entries, baseline=baseline, conflict=conflict)
 

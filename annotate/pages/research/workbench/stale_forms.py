@@ -17,7 +17,7 @@ from django.http import HttpRequest, QueryDict
 from django.utils.http import urlencode
 
 from annotate.models import Study
-from annotate.pages.research.workbench.forms import refusals_in
+from annotate.pages.research.common import refusals_in
 
 Values = Mapping[str, Any]
 

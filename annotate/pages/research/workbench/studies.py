@@ -1,21 +1,18 @@
 """A study's creation, overview, publication and deletion."""
 
-from secrets import token_hex
-
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods
 
 from annotate.crowd.overview import summarise
 from annotate.crowd.preview_links import preview_path
 from annotate.models import Study
-from annotate.pages.research.common import researcher, study_page, study_view
+from annotate.pages.research.common import refusals_in, researcher, study_page, study_view
 from annotate.pages.research.resending import once
-from annotate.pages.research.workbench.forms import current, refusals_in, study_form
+from annotate.pages.research.workbench.forms import current, study_form
 from annotate.pages.research.workbench.recruiting import link_details
 from annotate.pages.research.workbench.settings import settings_page
 from annotate.pages.research.workbench.stale_forms import save_edits
@@ -47,7 +44,7 @@ def create(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None)
     if form.is_valid():
         fields = form.cleaned_data
-        slug = fields.pop("slug") or slugify(fields["title"])[:60] or f"study-{token_hex(3)}"
+        slug = fields.pop("slug") or lifecycle.slug_for(fields["title"])
         with refusals_in(form):
             return redirect("data", lifecycle.create_study(slug, owner=researcher(request), **fields).slug)
     return render(request, "research/workbench/new.html", {"form": form})
@@ -55,11 +52,10 @@ def create(request: HttpRequest) -> HttpResponse:
 
 @study_view(Right.READ)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    template = "research/workbench/overview.html"
     return study_page(
         request,
         study,
-        template,
+        "research/workbench/overview.html",
         tab="overview",
         summary=summarise(study),
         # Scores that loaded by themselves would make a blind expert's work final without their asking.
@@ -70,8 +66,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.READ)
 def progress_panel(request: HttpRequest, study: Study) -> HttpResponse:
-    template = "research/workbench/progress.html"
-    return study_page(request, study, template, tab="overview", summary=summarise(study))
+    return study_page(
+        request, study, "research/workbench/progress.html", tab="overview", summary=summarise(study)
+    )
 
 
 @study_view(Right.MANAGE)
@@ -81,7 +78,9 @@ def try_out(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.MANAGE, "GET", "POST")
 def publish(request: HttpRequest, study: Study) -> HttpResponse:
-    form = save_edits(request, study, PublishForm, read=lambda: current(study, PublishForm), write=_publish)
+    form = save_edits(
+        request, study, PublishForm, read=lambda: current(study, PublishForm), write=lifecycle.publish
+    )
     if form is None:
         messages.success(request, "The study is open. Send volunteers the link.")
         return redirect("overview", study.slug)
@@ -98,10 +97,6 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         seconds=passages.SECONDS_AN_UTTERANCE,
         words=passages.WORDS_A_MINUTE,
     )
-
-
-def _publish(study: Study, responses_wanted: int | None = None) -> None:
-    lifecycle.publish(study, responses_wanted)
 
 
 @study_view(Right.MANAGE, "POST")

@@ -120,7 +120,7 @@ def test_a_draft_loses_only_a_codebook_that_nothing_uses(study, add):
     ],
     ids=["text", "role", "encoding", "labels"],
 )
-def test_each_door_says_how_to_correct_a_file_in_its_own_terms(
+def test_each_interface_says_how_to_correct_a_file_in_its_own_terms(
     client, owner, add, content, on_page, in_api, in_terminal
 ):
     page = client.get(send(client, content))
@@ -145,9 +145,9 @@ def test_a_redaction_counts_the_uploads_that_it_discards_and_their_owner_is_told
     assert "discarded when an owner erased text" in client.get(previews[0], follow=True).text
 
 
-@pytest.mark.parametrize("door", ["preview", "add", "api"])
+@pytest.mark.parametrize("interface", ["preview", "add", "api"])
 def test_files_that_vanish_while_they_are_read_end_in_a_plain_message(
-    client, study, owner, monkeypatch, door
+    client, study, owner, monkeypatch, interface
 ):
     def read_after_a_redaction(*arguments, read=imports.read_into):
         uploads.discard_uploads(study)
@@ -155,10 +155,10 @@ def test_files_that_vanish_while_they_are_read_end_in_a_plain_message(
 
     preview = send(client, TABLE)
     monkeypatch.setattr(imports, "read_into", read_after_a_redaction)
-    if door == "api":
+    if interface == "api":
         said = Api(owner).post("imports/", {"files": upload(TABLE)}, status=400)["detail"]
     else:
-        said = (client.get if door == "preview" else client.post)(preview, follow=True).text
+        said = (client.get if interface == "preview" else client.post)(preview, follow=True).text
     assert "discarded when an owner erased text" in said
     assert study.dialogues.count() == 1
 

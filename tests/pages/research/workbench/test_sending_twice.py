@@ -29,7 +29,7 @@ NEW_ACCOUNT = {"username": "colleague", "password1": PASSWORD, "password2": PASS
 
 @pytest.fixture(autouse=True)
 def fresh_limit(monkeypatch):
-    monkeypatch.setattr(resending, "STRANGERS", Limit(burst=30, hourly=120))
+    monkeypatch.setattr(resending, "SIGN_IN_RECEIPTS", Limit(burst=30, hourly=120))
 
 
 @pytest.fixture
