@@ -25,7 +25,7 @@ class Token(Reply):
 
 @operation()
 def get_account(user: User) -> Account:
-    """See who you are."""
+    """See the account that your token belongs to."""
     return Account(
         username=user.username, administrator=user.is_superuser, may_create_studies=may_create_studies(user)
     )
@@ -33,9 +33,10 @@ def get_account(user: User) -> Account:
 
 @operation()
 def list_tokens(request: Request, user: User, query: Paging) -> Page[Token]:
-    """List your tokens.
+    """List your API tokens.
 
-    New ones come only from the account page or `create_token`, so that a leaked token cannot make more.
+    The API cannot make tokens, so that someone who steals one cannot use it to get more. Make them on your
+    account page or with the `create_token` command.
     """
     return page_of(request, query, user.tokens.all(), each(Token))
 

@@ -42,17 +42,21 @@ class Upload(Input):
     files: list[File] = Field(min_length=1)
     """Transcripts, tables, study files, results made elsewhere, or a codebook table."""
     dialogue_column: str = ""
-    """The header of a table's dialogue ids. This and the next three are found by their usual headers."""
+    """The header of the column of dialogue ids. Set this and the next three fields only if a table's columns
+    are not recognised by their headers.
+    """
     speaker_column: str = ""
     text_column: str = ""
     label_columns: list[str] = []
     without: list[Literal["dialogue", "speaker", "labels"]] = []
     """Columns that the tables do not have, whatever their headers suggest."""
     encoding: str = ""
-    """That of files which are not Unicode, such as `windows-1252`."""
+    """The encoding of files that are not Unicode, such as `windows-1252`."""
     unit: Literal["", Unit] = ""
     replace_codebook: bool = False
-    """Remove the labels that a codebook among the files lacks, even if in use or the study is published."""
+    """If one of the files is a codebook, remove the study's labels that it does not list. They are removed
+    even if they are in use or the study is published.
+    """
     dry_run: bool = False
     """Report what would be added, and add nothing."""
 
@@ -78,9 +82,9 @@ class Named(Reply):
     name: str
     kind: Literal["imported", "expert", "model"]
     details: dict[str, Any]
-    """For a model: its method, parameters, software version, time and tokens."""
+    """How it was made. For a model: its method, parameters, software version, time and tokens."""
     dialogues: int
-    """How many it covers."""
+    """The number of dialogues that it covers."""
     created_at: datetime
 
 
@@ -97,7 +101,7 @@ class LabelCounts(Reply):
 
 class Merges(Input):
     merges: dict[str, str | None] = Field(min_length=1, examples=[{"Qestion": "Question", "n/a": None}])
-    """Each label with the one that it becomes, or `null` for unlabelled."""
+    """For each label to change, the label that it becomes, or `null` to leave those utterances unlabelled."""
 
 
 class Merged(Reply):
@@ -107,9 +111,9 @@ class Merged(Reply):
 
 @operation(Right.MANAGE)
 def import_files(study: Study, body: Upload) -> Import:
-    """Add files to a study, all or nothing.
+    """Add files to a study.
 
-    Importing the same file twice duplicates nothing.
+    If any file is refused, nothing is added. Importing the same file twice duplicates nothing.
     """
     folder = uploads.stage(study, body.files)
     try:
@@ -134,9 +138,9 @@ def _preview_or_import(study: Study, folder: Path, body: Upload) -> Report:
 
 @operation(Right.RESULTS)
 def list_segmentations(request: Request, study: Study, query: Paging) -> Page[Named]:
-    """List the segmentations by experts, by models and from files.
+    """List the segmentations that experts made, that models made and that were imported.
 
-    Each dialogue holds its own segment lengths, and the consensus holds the crowd's.
+    To get a segmentation's boundaries, fetch a dialogue. The crowd's are under the consensus routes.
     """
     return page_of(request, query, study.segmentations.annotate(dialogues=Count("cuts")), each(Named))
 
@@ -145,7 +149,7 @@ def list_segmentations(request: Request, study: Study, query: Paging) -> Page[Na
 def rename_segmentation(study: Study, id: int, body: NewName) -> Named:
     """Rename a segmentation.
 
-    The study's reference, adjudications and runs that refer to it follow.
+    The study's choice of reference, and any adjudications and runs that name it, are updated to the new name.
     """
     segmentations.rename_segmentation(study, get_object_or_404(study.segmentations, pk=id), body.name)
     renamed = get_object_or_404(study.segmentations.annotate(dialogues=Count("cuts")), pk=id)
@@ -156,7 +160,8 @@ def rename_segmentation(study: Study, id: int, body: NewName) -> Named:
 def delete_segmentation(study: Study, id: int) -> None:
     """Delete a segmentation for good, with the run that made it.
 
-    Scores that were withheld as circular stay withheld. If it was the reference, the default takes over.
+    If it was the study's reference, the default reference takes its place. Where one segmentation was derived
+    from another through this one, the two are still not scored against each other.
     """
     segmentations.delete_segmentation(study, get_object_or_404(study.segmentations, pk=id))
 

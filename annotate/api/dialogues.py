@@ -1,6 +1,6 @@
 """Dialogues, their redaction, and an expert's own segmentation.
 
-Addresses hold a dialogue's number, since the ids in people's files can hold any character.
+An address names a dialogue by its numeric id, because the names in people's files can hold any character.
 """
 
 from typing import Annotated
@@ -26,20 +26,20 @@ from segmentation.errors import Refusal
 
 class DialogueQuery(Paging):
     name: str | None = None
-    """Only the dialogue with exactly this id in its file."""
+    """List only the dialogue that has exactly this name."""
     search: str = ""
-    """Only dialogues whose name or text holds this, in any case."""
+    """List only the dialogues whose name or text contains this, ignoring case."""
 
 
 class DialogueRow(Reply):
     id: int
     name: str
-    """Its id in the file that it came from, and in exports."""
+    """What the dialogue is called in the file that it came from, and in exports."""
     length: int
     responses: int
-    """Excluded volunteers' aside."""
+    """The number of responses that count. Those that are excluded or set aside do not."""
     blind: bool
-    """You must segment it before you see its votes, labels and segmentations."""
+    """Whether its votes, labels and segmentations are hidden from you until you have segmented it."""
 
 
 class Utterance(Reply):
@@ -52,24 +52,26 @@ class Dialogue(DialogueRow):
     redacted: list[int]
     """The indices of redacted utterances."""
     labels: dict[str, list[str | None]] = {}
-    """By label set, one for each utterance: empty where none applies, `null` where it was not rated."""
+    """For each label set, a label for each utterance: `""` if none applies, and `null` if it was not rated.
+    """
     segmentations: dict[str, Lengths] = {}
     derived_from: dict[str, str] = {}
-    """The starting point of each segmentation that was adjudicated."""
+    """For each segmentation that an expert made by editing another, the name of that other."""
     scores: dict[str, list[float | None]] = {}
-    """By segmentation, a model's score of each gap, such as Dial-Start's depth."""
+    """For each model's segmentation that has them, its score for each gap, such as Dial-Start's depth."""
 
 
 class Redaction(Input):
     index: Id
-    """Of the utterance, from 0."""
+    """The index of the utterance, counting from 0."""
 
 
 class NewCut(Input):
     segments: list[Annotated[int, Field(ge=1)]] = Field(min_length=1)
-    """Segment lengths, which sum to the dialogue's."""
+    """The number of utterances in each segment. They must sum to the length of the dialogue."""
     derived_from: str = ""
-    """`crowd` or the segmentation that you started from, if any. Yours is never scored against it."""
+    """If you edited another segmentation, its name, or `crowd`. Yours is then never scored against that one.
+    """
 
 
 class SavedCut(Reply):
@@ -81,9 +83,10 @@ class SavedCut(Reply):
 class OwnWork(Reply):
     first: SavedCut | None
     revised: SavedCut | None
-    """Once you may have seen results, changes are kept here and the first cut stays."""
+    """Your changes since you may have seen results. They are kept apart, so that `first` stays independent.
+    """
     starting_points: list[str]
-    """What you may adjudicate from."""
+    """The names that you may send as `derived_from`."""
 
 
 def _find_dialogue(study: Study, id: int) -> models.Dialogue:
@@ -126,7 +129,7 @@ def list_dialogues(request: Request, user: User, study: Study, query: DialogueQu
 def get_dialogue(user: User, study: Study, id: int) -> Dialogue:
     """See a dialogue, with its labels and segmentations.
 
-    A blind expert gets the transcript alone.
+    An expert who works blind gets only the transcript until they have segmented the dialogue.
     """
     with consistent():
         dialogue = _find_dialogue(study, id)
@@ -150,8 +153,9 @@ def get_dialogue(user: User, study: Study, id: int) -> Dialogue:
 def redact_utterance(study: Study, id: int, body: Redaction) -> None:
     """Redact an utterance for good.
 
-    Its place stays, so every mark still fits. Stored prompts, replies and embeddings of it are purged, and
-    uploads that await import on the Data page are discarded.
+    Its text is removed but its position stays, so every vote and segmentation still fits. Stored LLM prompts,
+    replies and embeddings of it are deleted, and so are uploads that are waiting to be imported on the Data
+    page.
     """
     erasure.redact(get_object_or_404(study.dialogues, pk=id), body.index)
 
@@ -172,11 +176,11 @@ def get_own_cut(user: User, study: Study, id: int) -> OwnWork:
 def save_own_cut(user: User, study: Study, id: int, body: NewCut) -> SavedCut:
     """Segment a dialogue as an expert.
 
-    This opens its votes to a blind expert. Until they fetch any result on the dialogue, saving again
-    corrects their segmentation in place.
+    If you work blind, you can then see the dialogue's votes. Until you fetch any result on the dialogue,
+    saving again replaces your segmentation. After that, changes are saved beside it as a revision.
     """
     dialogue = _find_dialogue(study, id)
-    # Before the lengths become flags, for which a huge one would take all the memory.
+    # Checked before the lengths are expanded to one flag a gap, since a huge length would exhaust the RAM.
     if sum(body.segments) != dialogue.length:
         raise Refusal(f"The segments must sum to {dialogue.length}, the number of utterances.")
     return _saved(experts.save_expert_cut(user, dialogue, from_lengths(body.segments), body.derived_from))

@@ -1,4 +1,4 @@
-"""A study as a file."""
+"""Downloading a study as a file."""
 
 from django.http import FileResponse
 
@@ -15,7 +15,8 @@ MEDIA_TYPES = {name: export.content_type.partition(";")[0] for name, export in E
 def export_study_file(study: Study, query: Aggregated) -> FileResponse:
     """Download the study file.
 
-    One dialogue a line, with everything that decides a result. Importing it gives the same numbers.
+    It is JSON Lines with one dialogue a line, and holds everything that results depend on. Importing it into
+    a new study gives the same numbers.
     """
     return export_response(study, "jsonl", query.aggregator)
 
@@ -24,6 +25,7 @@ def export_study_file(study: Study, query: Aggregated) -> FileResponse:
 def export_study(study: Study, name: str, query: Aggregated) -> FileResponse:
     """Download the study in any format.
 
-    `utterances`, `segments` and `votes` are CSV, the segeval formats JSON, and `archive` a ZIP to cite.
+    `utterances`, `segments` and `votes` are CSV files, and the segeval formats are JSON. `archive` is a ZIP
+    file to deposit and cite.
     """
     return export_response(study, name, query.aggregator)

@@ -40,7 +40,7 @@ class MemberInvitation(Reply):
 
 class JoiningLink(Reply):
     link: str
-    """It works once, for two weeks, and cannot be shown again."""
+    """Send this link to your colleague. It works once, within two weeks, and cannot be shown again."""
 
 
 def _member(row: Membership) -> Member:
@@ -57,7 +57,8 @@ def list_members(request: Request, study: Study, query: Paging) -> Page[Member]:
 def change_role(study: Study, id: int, body: NewRole) -> Member:
     """Change a member's role.
 
-    Demoting an owner cancels every open invitation to a colleague, since the owner may have kept its link.
+    Demoting an owner cancels every open invitation to a colleague, because the owner could have kept one of
+    those links and use it to regain the role.
     """
     members.set_role(study, id, body.role)
     return _member(get_object_or_404(study.memberships, pk=id))

@@ -14,7 +14,7 @@ class NameLists(Input):
     extra_names: list[str] = Field(default_factory=list, max_length=names.MOST_NAMES)
     """Names to mask besides the speakers', such as people who never speak."""
     exempt_names: list[str] = Field(default_factory=list, max_length=names.MOST_NAMES)
-    """Roles and ordinary words that were taken for names."""
+    """Words not to mask, such as roles and ordinary words that were mistaken for names."""
 
 
 class Names(Reply):
@@ -38,6 +38,6 @@ def get_names(study: Study) -> Names:
 
 @operation(Right.MANAGE)
 def change_names(study: Study, body: NameLists) -> Names:
-    """Replace the further names to mask, the words to leave alone, or both."""
+    """Replace the list of further names to mask, the list of words not to mask, or both."""
     names.set_names(study, **body.model_dump(exclude_unset=True))
     return _names(study)

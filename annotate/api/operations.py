@@ -1,7 +1,9 @@
-"""From plain functions to views of Django REST framework, with their place in the schema.
+"""Turns plain functions into views of Django REST framework, and describes them in the OpenAPI schema.
 
-An operation names what it needs: `request`, `user`, `study`, `query`, `body` and the parts of its address.
-The annotations of `query`, `body` and the result are both the validation and the schema.
+A function that is decorated with `operation` is passed the arguments that it names, out of `request`, `user`,
+`study`, `query`, `body` and the parts of its address. The type hints of `query`, `body` and the result are
+pydantic models, which both validate the request and give the schema. Its docstring is published: the first
+line as the summary, and the rest as the description.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -33,21 +35,21 @@ Handler = Callable[..., HttpResponseBase]
 WHO_MAY = {
     None: "For any researcher.",
     Right.READ: "For every member of the study.",
-    Right.RESULTS: "For owners, viewers, and experts who are no longer blind.",
+    Right.RESULTS: "For owners and viewers, and for experts unless a dialogue is still hidden from them.",
     Right.SEGMENT: "For owners and experts.",
     Right.MANAGE: "For owners.",
 }
 
 
 class Detour(Exception):
-    """An answer other than the operation's result, declared among its `others`."""
+    """Raised to send a reply other than the operation's usual one. Declare it in the operation's `others`."""
 
     def __init__(self, status: int, reply: BaseModel, headers: Mapping[str, str] | None = None) -> None:
         self.response = Response(reply.model_dump(mode="json"), status, headers=headers)
 
 
 class IgnoreAcceptHeader(DefaultContentNegotiation):
-    """Each address has one form, so a client gets it whatever its Accept header says."""
+    """Each address replies in only one format, so a client gets that whatever its Accept header says."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
         renderer: BaseRenderer = renderers[0]
@@ -55,6 +57,8 @@ class IgnoreAcceptHeader(DefaultContentNegotiation):
 
 
 class BaseView(APIView):
+    """The base of every API view. It reads JSON, and turns our exceptions into JSON error replies."""
+
     content_negotiation_class = IgnoreAcceptHeader
     parser_classes = [JsonParser]
 

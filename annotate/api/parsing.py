@@ -1,4 +1,4 @@
-"""Who is asking, and what they sent."""
+"""Authenticating an API request, and reading and validating its query string and body."""
 
 from typing import IO, Any, TypeVar, get_args, get_origin
 
@@ -38,12 +38,12 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
         return {
             "type": "http",
             "scheme": "bearer",
-            "description": "From your account page or `create_token`.",
+            "description": "An API token, from your account page or the `create_token` command.",
         }
 
 
 class JsonParser(BaseParser):
-    """Unlike the standard library's, this parser refuses lone surrogates and bottomless nesting."""
+    """Parses with pydantic, which refuses lone surrogates and very deep nesting, unlike Python's `json`."""
 
     media_type = "application/json"
 
@@ -55,6 +55,8 @@ class JsonParser(BaseParser):
 
 
 class BadFields(Refusal):
+    """A refusal that says what is wrong with each field."""
+
     def __init__(self, fields: dict[str, str]) -> None:
         super().__init__(" ".join(f"{name}: {cause.rstrip('.')}." for name, cause in fields.items()))
         self.fields = fields
@@ -70,14 +72,14 @@ def read_body(request: Request, shape: type[Shape]) -> Shape:
 
 
 def read_form(form: MultiValueDict[str, Any], shape: type[Shape]) -> Shape:
-    """A query string or multipart form, where every value is text and a list is a repeated name."""
+    """Validate a query string or multipart form, where every value is text and a list is a repeated name."""
     given = {}
     for name, values in form.lists():
         declared = field.annotation if (field := shape.model_fields.get(name)) else None
         many = list in map(get_origin, (declared, *get_args(declared)))
         if field and not many and len(values) > 1:
             raise BadFields({name: "Give it only once"})
-        # Forms send a field that was left alone as empty.
+        # A browser's form sends an untouched field as empty text, which must count as not given.
         if filled := [value for value in values if value != "" or not field]:
             given[name] = filled if many else filled[0]
     return _validate(given, shape, strict=False)
@@ -101,6 +103,7 @@ def _validate(given: object, shape: type[Shape], *, strict: bool) -> Shape:
 
 
 def _holds_nul(value: object) -> bool:
+    """Whether any text in a JSON value has the character NUL, which PostgreSQL cannot store."""
     if isinstance(value, dict):
         value = [*value.keys(), *value.values()]
     if isinstance(value, list):

@@ -20,11 +20,11 @@ from annotate.site.about import public_url
 
 class Link(Reply):
     link: str
-    """What to send volunteers. Whoever has it can read the transcripts while the study is open."""
+    """The link to send volunteers. Whoever has it can read the transcripts while the study is open."""
     this_machine_only: bool
-    """`TURNMARK_URL` is not set."""
+    """Whether the link works only on the machine that runs the site, because `TURNMARK_URL` is not set."""
     preview: str
-    """An address that works for an hour, to try the study without voting."""
+    """A link at which to try the study as a volunteer, with nothing counted. It works for an hour."""
 
 
 class Invitation(Reply):
@@ -73,7 +73,7 @@ def get_link(study: Study) -> Link:
 def replace_link(study: Study) -> Link:
     """Replace the volunteers' link.
 
-    The old one shows no more transcripts.
+    The old link stops working at once. The responses that came through it stay.
     """
     recruiting.replace_link(study)
     return _link(study)
@@ -109,6 +109,6 @@ def revoke_invitations(study: Study) -> None:
 def revoke_invitation(study: Study, id: int) -> None:
     """Revoke one invitation, even a used one.
 
-    It stops admitting whoever used it. Their responses stay until you exclude them.
+    The volunteer who used it gets no more passages. Their responses still count unless you exclude them.
     """
     recruiting.revoke_invitation(study, id)

@@ -1,4 +1,4 @@
-"""Volunteers and their work."""
+"""Volunteers, their responses, and the passages that they skipped."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -19,7 +19,7 @@ from metrics.boundaries import from_text, to_lengths
 
 class ResponseQuery(Paging):
     volunteer: str | None = None
-    """Only the responses under this pseudonym."""
+    """List only the responses of the volunteer who has this pseudonym."""
 
 
 class Response(Reply):
@@ -31,18 +31,22 @@ class Response(Reply):
     segments: Lengths
     satellites: list[bool] | None
     labels: list[str | None] | None
-    """This and `satellites` have an entry for each utterance, bar one that opens the next passage."""
+    """This and `satellites` have an entry for each utterance. If the response stops before the end of the
+    dialogue, its last utterance has none, because it belongs to the next passage.
+    """
     seconds: float | None
     wording: int | None
     excluded: bool
     simulated: bool
     set_aside: bool
-    """It came faster than anyone reads, and does not count until an owner takes it in."""
+    """Whether it was submitted faster than anyone can read. If so, it does not count until an owner accepts
+    it.
+    """
 
 
 class Authors(Input):
     volunteers: list[Id] | None = Field(None, max_length=10_000)
-    """The ids of the volunteers whose responses to take in. By default, everyone's."""
+    """The ids of the volunteers whose set-aside responses are to count. By default, all volunteers."""
 
 
 class TakenIn(Reply):
@@ -68,9 +72,10 @@ class Volunteer(Reply):
     excluded: bool
     simulated: bool
     recruitment_id: str | None
-    """Such as a Prolific id. It is `null` for anyone but an owner."""
+    """Their id at a recruitment service such as Prolific. It is `null` unless you are an owner of the study.
+    """
     exclusions: list[Exclusion]
-    """Each time that they were left out or taken back in."""
+    """A record of each time that they were excluded from the results or included again."""
 
 
 class Skip(Reply):
@@ -152,14 +157,17 @@ def list_dialogue_responses(
 ) -> Page[Response]:
     """List the responses to one dialogue.
 
-    A blind expert must segment it first.
+    An expert who works blind must segment the dialogue first.
     """
     return _responses(request, query, unblinded_dialogue(user, study, id).responses.all())
 
 
 @operation(Right.MANAGE)
 def take_in_responses(study: Study, body: Authors) -> TakenIn:
-    """Count responses that were set aside for coming faster than anyone reads."""
+    """Accept responses that were set aside.
+
+    They were set aside because they were submitted faster than anyone can read. From now on they count.
+    """
     return TakenIn(responses=take_in(study, body.volunteers))
 
 
@@ -167,7 +175,7 @@ def take_in_responses(study: Study, body: Authors) -> TakenIn:
 def list_volunteers(request: Request, user: User, study: Study, query: Paging) -> Page[Volunteer]:
     """List the volunteers who have responded.
 
-    The crowd analysis holds their scores, and flags careless work.
+    For their scores, and for flags on careless work, see the crowd analysis.
     """
     rows = study.volunteers.filter(Exists(models.Response.objects.filter(volunteer=OuterRef("pk"))))
     return page_of(request, query, rows, lambda shown: _volunteers(user, study, shown))
@@ -175,9 +183,9 @@ def list_volunteers(request: Request, user: User, study: Study, query: Paging) -
 
 @operation(Right.MANAGE)
 def set_exclusion(user: User, study: Study, id: int, body: NewExclusion) -> Volunteer:
-    """Leave a volunteer out of the results, or take them back in.
+    """Exclude a volunteer from the results, or include them again.
 
-    Their responses always stay, and the choice is recorded.
+    Their responses are not deleted. Each change is recorded, with who made it and why.
     """
     volunteer = get_object_or_404(study.volunteers, pk=id)
     set_excluded(volunteer, body.excluded, user, body.reason)

@@ -1,4 +1,4 @@
-"""Runs of segmenters and of the labeller."""
+"""Starting, watching and stopping runs of segmenters and of the labeller."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -25,27 +25,33 @@ from segmentation.segmenters.llm.providers import find_provider, provider_names
 
 class Agreement(Input):
     confirmed: list[str] = []
-    """The `destinations` of a 409 answer, once you agree to send the transcripts there."""
+    """The LLM providers that you agree to send transcripts to. Copy them from `destinations` in the 409
+    reply.
+    """
 
 
 class Ordered(Agreement):
     replace: bool = False
-    """Replace an earlier run of the same name and other settings. People's work is never replaced."""
+    """Replace an earlier run that has the same name but other settings. People's work is never replaced."""
 
 
 def _order_shape(name: str) -> type[BaseModel]:
+    """The request body that starts a run of the method `name`, with that method's own settings."""
     method = METHODS[name]
     required = any(field.is_required() for field in method.parameters_class.model_fields.values())
     fields: dict[str, Any] = {
         "method": Literal[name],
-        "name": (str, Field("", max_length=100, description="Of the result. By default, the method's.")),
+        "name": (
+            str,
+            Field("", max_length=100, description="The name of the result. By default, the method's name."),
+        ),
         "settings": (method.parameters_class, Field() if required else Field(default_factory=dict)),
     }
     return create_model(
         f"{name.title().replace('-', '')}Order",
         __base__=Ordered,
         __doc__=method.summary,
-        # It has no source, for which pydantic would search at length.
+        # A generated class has no source code, and pydantic would be slow to find that out.
         __cls_kwargs__={"use_attribute_docstrings": False},
         **fields,
     )
@@ -64,7 +70,10 @@ class PaperOrder(Ordered):
 
 
 class Unconfirmed(Reply):
-    """Nothing was started or sent. Repeat the request with `destinations` as `confirmed`."""
+    """The run would send transcripts to an LLM provider, so nothing has been started or sent.
+
+    To agree, repeat the request with the value of `destinations` in the field `confirmed`.
+    """
 
     detail: str
     destinations: list[str]
@@ -78,18 +87,18 @@ class Run(Reply):
     settings: dict[str, Any]
     state: str = Field(json_schema_extra={"enum": list(models.Run.State.values)})
     cause: str
-    """Why it failed."""
+    """Why the run failed, if it did."""
     dialogues: int
     done: int
     failed: int
     share: float
-    """Of the work, from 0 to 1."""
+    """The share of the work that is done, from 0 to 1."""
     activity: str
     seconds_left: float | None
     outdated: bool
-    """Something that it read has changed since."""
+    """Whether something that the run read, such as the dialogues or the codebook, has changed since."""
     report: dict[str, Any]
-    """What the method said about its fit."""
+    """What the method reported about the model that it fitted."""
     seconds: float
     input_tokens: int
     output_tokens: int
@@ -111,7 +120,7 @@ class Method(Reply):
     name: str
     summary: str
     settings: dict[str, Any]
-    """Their JSON Schema."""
+    """The JSON Schema of the method's settings."""
 
 
 class Provider(Reply):
@@ -130,7 +139,7 @@ NEEDS_CONFIRMATION: dict[int, type[BaseModel]] = {409: Unconfirmed}
 
 
 def _run(row: models.Run) -> Run:
-    """Call it inside `consistent()`, with a row that was read there."""
+    """Call this inside `consistent()`, with a row that was read there, so that state and counts agree."""
     extra = {"settings": row.parameters, "outdated": is_outdated(row)}
     return Run.model_validate(vars(row) | vars(status(row)) | extra)
 
@@ -170,9 +179,10 @@ def list_runs(request: Request, study: Study, query: Paging) -> Page[Run]:
 
 @operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def start_run(user: User, study: Study, body: NewRun) -> Run:
-    """Queue a segmenter, or the labeller.
+    """Start a run of a segmenter or of the labeller.
 
-    The same order again gives the same run, which does only the missing dialogues.
+    The run is queued, and the reply comes at once. Sending the same request again gives the same run, which
+    then does only the dialogues that it lacks.
     """
     asked = body.root
     settings = asked.model_dump(exclude_unset=True).get("settings", {})
@@ -181,14 +191,17 @@ def start_run(user: User, study: Study, body: NewRun) -> Run:
 
 @operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def start_paper_runs(user: User, study: Study, body: PaperOrder) -> Runs:
-    """Queue the 2 × 2: an LLM and Dial-Start, each with and without the codebook, and the baselines."""
+    """Start the runs of the paper's 2 × 2 comparison.
+
+    They are an LLM and Dial-Start, each with and without the codebook, and the baselines.
+    """
     orders = presets.paper_orders(study, body.settings.model_dump(exclude_unset=True), replace=body.replace)
     return Runs(results=_start(user, study, orders, body.confirmed))
 
 
 @operation(Right.RESULTS)
 def get_run(study: Study, id: int) -> Run:
-    """See how a run stands."""
+    """See a run's state and progress."""
     return _current(study, id)
 
 
@@ -229,9 +242,9 @@ def retry_run(user: User, study: Study, id: int, body: Agreement) -> Run:
 
 @operation(Right.MANAGE, status=202, others=NEEDS_CONFIRMATION)
 def repeat_run(user: User, study: Study, id: int, body: Agreement) -> Run:
-    """Carry a run on, or bring an outdated one up to date.
+    """Resume a run that was stopped, or bring an outdated one up to date.
 
-    Where everything must be done again, the answer is a new run under the same name.
+    If every dialogue must be done again, the reply is a new run with the same name.
     """
     order = control.repeat_order(get_object_or_404(study.runs, pk=id))
     return _start(user, study, [order], body.confirmed)[0]

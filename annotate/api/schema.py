@@ -1,4 +1,4 @@
-"""The OpenAPI schema, the page that shows it, and the answer at any other address."""
+"""The OpenAPI schema, the page that shows it, and the 404 reply for any unknown address of the API."""
 
 from functools import cache
 from threading import Lock
@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from annotate.api.operations import BaseView
 
-# drf-spectacular keeps a schema's state in objects that threads share.
+# drf-spectacular keeps its working state in objects that threads share, so only one may generate at a time.
 _generating = Lock()
 
 

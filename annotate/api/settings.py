@@ -16,15 +16,19 @@ from annotate.studies.setting_labels import DESCRIBED
 from segmentation.formats import limits
 from segmentation.records import Unit
 
-DEFAULTS = 'Replies give the name in use. Send a name to fix the choice, or "" or null for the default.'
+DEFAULTS = (
+    "A reply gives the one in use, whether it was chosen or is the default. "
+    'Send a name to choose it, or "" or null to use the default.'
+)
 
 
 def _model_field(name: str, model: type[models.Model] = Study, advice: str = "") -> Any:
-    """An optional field with the limits of the model's, described as on the settings pages."""
+    """An optional pydantic field, with the model field's limits and the settings page's help text."""
     field: Any = model._meta.get_field(name)
     bounds = {type(each): getattr(each, "limit_value", None) for each in field.validators}
     return Field(
-        # A default in the schema would invite clients to send it, and so to undo a setting.
+        # A factory keeps the default out of the schema. Generated clients would send a default that they
+        # found there, and so reset a setting that they did not mean to change.
         default_factory=field.get_default,
         description=f"{'. '.join(DESCRIBED[name])} {advice}".strip() if name in DESCRIBED else None,
         max_length=None if field.choices else field.max_length,
@@ -66,7 +70,7 @@ class Words(Input):
 
 class VersionedWords(Words):
     version: int
-    """Each response keeps the version that its volunteer was shown."""
+    """It rises with each change. Each response records the version that its volunteer was shown."""
 
 
 class CodebookEntry(Input):

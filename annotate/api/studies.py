@@ -28,7 +28,8 @@ class StudyRow(Reply):
     unit: Unit
     state: Literal["draft", "open", "paused", "closed"]
     demo: bool
-    """The study is model-written and model-labelled, and its crowd is simulated."""
+    """Whether this is the demo study, whose dialogues and labels a model wrote and whose crowd is simulated.
+    """
     responses_wanted: int
     created_at: datetime
     published_at: datetime | None
@@ -37,7 +38,7 @@ class StudyRow(Reply):
 class Overview(StudyRow):
     role: str | None
     rights: list[str]
-    """Those of `read`, `results`, `segment` and `manage` that you have here."""
+    """Your rights in this study, out of `read`, `results`, `segment` and `manage`."""
     summary: Summary
 
 
@@ -48,12 +49,12 @@ class NewStudy(Settings):
 
 class Confirmation(Input):
     confirm: str = ""
-    """The study's slug."""
+    """The study's slug, to confirm that it is to be deleted."""
 
 
 class Wanted(Input):
     responses: int | None = Field(None, ge=1, le=MAX_RESPONSES)
-    """For each passage. By default, the study's `responses_wanted`."""
+    """The number of responses wanted for each passage. By default, the study's `responses_wanted`."""
 
 
 class Cost(Reply):
@@ -63,7 +64,7 @@ class Cost(Reply):
 
 class Publication(Cost):
     link: str
-    """What to send volunteers."""
+    """The link to send volunteers."""
 
 
 def _overview(user: User, study: Study) -> Overview:
@@ -88,9 +89,10 @@ def list_studies(request: Request, user: User, query: Paging) -> Page[StudyRow]:
 
 @operation(status=201)
 def create_study(user: User, body: NewStudy) -> Overview:
-    """Create a study, closed to volunteers.
+    """Create a study.
 
-    You become its owner. It takes an account whose `may_create_studies` is true.
+    You become its owner, and it is closed to volunteers until you publish it. Your account must have
+    `may_create_studies`.
     """
     return _overview(user, lifecycle.create_study(owner=user, **body.model_dump(exclude_unset=True)))
 
@@ -105,7 +107,7 @@ def get_study(user: User, study: Study) -> Overview:
 def delete_study(study: Study, query: Confirmation) -> None:
     """Delete a study for good.
 
-    Without `confirm`, the refusal says what would go with it.
+    Without `confirm`, nothing is deleted, and the error reply lists what would be.
     """
     if query.confirm != study.slug:
         losses = ", ".join(f"{what}: {count:,}" for what, count in erasure.what_goes(study).items())
@@ -115,7 +117,7 @@ def delete_study(study: Study, query: Confirmation) -> None:
 
 @operation(Right.MANAGE)
 def estimate_hours(study: Study, query: Wanted) -> Cost:
-    """See how many volunteer hours publishing would ask for."""
+    """Estimate how many hours of volunteers' time the study needs."""
     return _cost(study, query.responses or study.responses_wanted)
 
 
@@ -123,7 +125,7 @@ def estimate_hours(study: Study, query: Wanted) -> Cost:
 def publish_study(study: Study, body: Wanted) -> Publication:
     """Open a study to volunteers, or open it again.
 
-    The first time, this freezes its passages.
+    The first time, this divides the dialogues into passages, after which `passage_length` cannot change.
     """
     lifecycle.publish(study, body.responses)
     return Publication(**dict(_cost(study, study.responses_wanted)), link=public_url(study.volunteer_path))
@@ -133,7 +135,7 @@ def publish_study(study: Study, body: Wanted) -> Publication:
 def pause_study(study: Study) -> StudyRow:
     """Pause a study.
 
-    Passages already in hand can still be submitted.
+    Volunteers get no new passages, but can still submit the one that they have open.
     """
     lifecycle.suspend(study, Study.State.PAUSED)
     return StudyRow.model_validate(study)
@@ -143,7 +145,7 @@ def pause_study(study: Study) -> StudyRow:
 def close_study(study: Study) -> StudyRow:
     """Close a study.
 
-    Passages already in hand can still be submitted.
+    Volunteers get no new passages, but can still submit the one that they have open.
     """
     lifecycle.suspend(study, Study.State.CLOSED)
     return StudyRow.model_validate(study)

@@ -1,4 +1,9 @@
-"""Experts' own segmentations: made blind, adjudicated from a starting point, or revised."""
+"""Experts' own segmentations.
+
+An expert's first segmentation of a dialogue is either independent or *adjudicated*, which means edited from a
+starting point: the crowd's consensus or someone else's segmentation. Once the expert may have seen results,
+changes to an independent one are stored as a *revision*, so that the original can still be scored.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -22,7 +27,7 @@ from segmentation.reference import EXPERT
 
 @dataclass(frozen=True)
 class Work:
-    """What one person has saved on one dialogue."""
+    """What one expert has saved on one dialogue: their first segmentation, and perhaps a revision of it."""
 
     first: Cut | None
     revised: Cut | None
@@ -33,7 +38,9 @@ class Work:
 
     @property
     def version(self) -> str:
-        """Differs whenever the latest saved marks do."""
+        """A digest of the latest saved marks. The editor sends it back, which reveals a save from another
+        tab.
+        """
         saved = (self.latest.pk, self.latest.boundaries) if self.latest else None
         return hashlib.sha256(repr(saved).encode()).hexdigest()[:16]
 
@@ -50,7 +57,11 @@ def work_on(user: User, dialogue: Dialogue) -> Work:
 
 
 def starting_points(user: User, dialogue: Dialogue) -> list[str]:
-    """The names that `user` may adjudicate from. An adjudication keeps its one starting point."""
+    """The names of the segmentations that `user` may adjudicate from, with `crowd` for the consensus.
+
+    Once they have adjudicated from one, only that one is offered, since a `Cut` records a single starting
+    point.
+    """
     if is_blind(user, dialogue):
         return []
     names = _results_on(user, dialogue)
@@ -64,7 +75,7 @@ def starting_points(user: User, dialogue: Dialogue) -> list[str]:
 def starting_marks(
     user: User, dialogue: Dialogue, starting_point: str = "", aggregator: str = ""
 ) -> Boundaries:
-    """What the editor opens with: the boundaries of `starting_point`, else the user's latest, else none."""
+    """The marks that the editor opens with: those of `starting_point`, else the user's latest, else none."""
     if not starting_point:
         latest = work_on(user, dialogue).latest
         return from_text(latest.boundaries) if latest else np.zeros(dialogue.length - 1, dtype=np.bool_)
@@ -82,7 +93,9 @@ def starting_marks(
 
 
 def keeps_first(user: User, dialogue: Dialogue) -> bool:
-    """Whether the next save is a revision, stored beside an independent first cut and not over it."""
+    """Whether the next save is stored as a revision, which leaves the independent first segmentation as it
+    is.
+    """
     work = work_on(user, dialogue)
     if work.first is None or work.first.derived_from:
         return False
@@ -104,9 +117,11 @@ def save_expert_cut(
 ) -> Cut:
     """Store `user`'s segmentation of a whole dialogue, adjudicated from `starting_point` if one is named.
 
-    An independent cut is never changed once its author may have seen results: later saves go to a second
-    segmentation, which records everything that was visible, so that no score against those is reported.
-    `opened_at` is the `Work.version` that the marks began from. If it is given, newer work is not replaced.
+    An independent segmentation is never changed once its author may have seen results. Later saves go to a
+    revision, whose origin lists everything that the author could see, so that it is not scored against those.
+
+    `opened_at` is the `Work.version` at which the editor was opened. If it is given and the user has saved
+    other marks since, this raises `NewerWork`.
     """
     if len(boundaries) != dialogue.length - 1:
         raise Refusal(
@@ -144,7 +159,7 @@ def save_expert_cut(
 
 
 def next_unsegmented(user: User, dialogue: Dialogue) -> Dialogue | None:
-    """The next dialogue that `user` has not segmented, going round to the first."""
+    """The next dialogue that `user` has not segmented. After the last dialogue, it looks from the first."""
     done = Cut.objects.filter(segmentation__author=user).values("dialogue")
     left = dialogue.study.dialogues.exclude(pk__in=done).only("name", "study").order_by("pk")
     return left.filter(pk__gt=dialogue.pk).first() or left.exclude(pk=dialogue.pk).first()
@@ -170,7 +185,11 @@ def _is_revision(segmentation: Segmentation) -> bool:
 
 
 def _own_segmentation(user: User, study: Study, name: str, *, revision: bool) -> Segmentation:
-    """The user's segmentation of that sort. A new one takes `name`, or else the user's, if it is free."""
+    """The user's first segmentation or their revision, created if they have none.
+
+    A new one is called `name`. If that is taken, a first segmentation is named after the user, and a number
+    is added as needed.
+    """
     for segmentation in study.segmentations.filter(author=user, kind=Segmentation.Kind.EXPERT):
         if _is_revision(segmentation) == revision:
             return segmentation

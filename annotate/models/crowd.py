@@ -9,26 +9,31 @@ from annotate.models.studies import Dialogue, Study, Wording, new_key
 
 
 class Passage(models.Model):
-    """The utterances from `start` up to `stop`. The last one also opens the next passage."""
+    """What a volunteer is shown at one time: a dialogue's utterances from `start` up to, but without, `stop`.
+
+    Its last utterance is also the first of the next passage, so that every gap lies in exactly one passage.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="passages")
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="passages")
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
-    # Passages are served in this order, which keeps each dialogue's together.
+    # Passages are served in this order, in which those of one dialogue follow each other.
     rank = models.PositiveIntegerField()
-    # The fewest viewers of any of its gaps. Derived: `passages.recount` rebuilds it.
+    # How many counted responses cover its least-seen gap. `passages.recount` rebuilds it from the responses.
     counted = models.PositiveIntegerField(default=0)
+    # More votes are unlikely to change its consensus. It matters only if the study has `stop_when_settled`.
     settled = models.BooleanField(default=False)
-    # It had all the responses that it wanted before an exclusion, a withdrawal or a new target reopened it.
+    # It once had enough responses, before an exclusion, a withdrawal or a higher target made it want more.
     once_finished = models.BooleanField(default=False)
     words = models.PositiveIntegerField(default=0)
-    # It has no text, as in a file of marks alone, so there is nothing to show a volunteer.
+    # It has no text to show a volunteer, as when the dialogue came from a file of boundaries alone.
     blank = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dialogue", "start"], name="one_passage_a_start")]
-        # Each holds every column that assignment filters on, so passing a finished passage reads no row.
+        # Each index holds every column that the choice of a passage filters on, so that the database can skip
+        # finished passages without reading their rows.
         indexes = [
             models.Index(fields=["study", "rank", "counted", "settled", "blank"], name="passages_in_order"),
             models.Index(fields=["study", "counted", "rank", "settled", "blank"], name="passages_by_count"),
@@ -51,7 +56,8 @@ class Volunteer(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     # The wording whose consent text they last accepted.
     wording = models.ForeignKey(Wording, models.SET_NULL, null=True, related_name="+", db_index=False)
-    # Tallies of live submits, for the badges. Days are those of UTC.
+    # Counts of what they submitted on this site, for the badges. Imported responses are left out. Days are in
+    # UTC.
     passages_done = models.PositiveIntegerField(default=0)
     days_active = models.PositiveIntegerField(default=0)
     last_day = models.DateField(null=True)
@@ -79,7 +85,10 @@ class Exclusion(models.Model):
 
 
 class Withdrawal(models.Model):
-    """That someone withdrew, and nothing about them. It stops a page left open from storing work again."""
+    """A record that a volunteer withdrew, with only a keyed hash of their pseudonym.
+
+    It stops a page that they left open from storing their work again.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawals")
     digest = models.CharField(max_length=64, db_index=True)
@@ -105,7 +114,10 @@ class Invitation(models.Model):
 
 
 class Reservation(models.Model):
-    """A passage that was shown to a volunteer. It holds a place until it expires, or is done or skipped."""
+    """A passage that was shown to a volunteer.
+
+    Until it expires, or is submitted or skipped, it takes up one of the responses that the passage wants.
+    """
 
     class Outcome(models.TextChoices):
         PENDING = "pending"
@@ -137,7 +149,9 @@ class Responses(models.QuerySet["Response"]):
 
 
 class Response(models.Model):
-    """The record: one volunteer's marks on one range. The marks are never edited."""
+    """One volunteer's marks on one stretch of a dialogue. All results derive from these, which are never
+    edited.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="responses")
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="responses")
@@ -146,13 +160,14 @@ class Response(models.Model):
     passage = models.ForeignKey(Passage, models.RESTRICT, null=True, related_name="responses")
     start = models.PositiveIntegerField()
     stop = models.PositiveIntegerField()
-    # `boundaries` and `satellites` are the flags of `records.Response`, as text of 0s and 1s.
+    # Text of 0s and 1s: `boundaries` has one for each gap, and `satellites` is as in `records.Response`.
     boundaries = models.TextField()
     satellites = models.TextField(blank=True)
     labels = models.JSONField(null=True)
     seconds = models.FloatField(null=True)
     wording_version = models.PositiveIntegerField(null=True)
-    # It came faster than anyone reads, from a network that sent many such. An owner can take it in.
+    # It was submitted faster than anyone can read, from a network that sent many such. It does not count
+    # unless an owner accepts it.
     set_aside = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

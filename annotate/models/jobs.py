@@ -1,4 +1,4 @@
-"""Model runs, the leased jobs that carry them out, and results that can be rebuilt."""
+"""Model runs, the background jobs that carry them out, and stored results that can be computed again."""
 
 from django.db import models
 
@@ -8,9 +8,9 @@ from annotate.models.studies import Dialogue, Study
 
 
 class Run(models.Model):
-    """A method with its settings, at work on a study under a name.
+    """One use of a segmenter or labeller on a study, with its settings and the name that its result gets.
 
-    It takes the name over with its first result. Until then, what the name held is untouched.
+    If an earlier run has that name, its result stays until this run saves its first dialogue.
     """
 
     class State(models.TextChoices):
@@ -29,18 +29,21 @@ class Run(models.Model):
 
     unit = models.CharField(max_length=10)
     codebook = models.JSONField(default=list)
+    # The study whose labels the method learns from, if it reads any. It may be the run's own.
     memory_study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="+")
-    # A digest of everything that the method reads. The run is outdated when the study's differs.
+    # A digest of everything that the method read. The run is outdated once the study gives another digest.
     fingerprint = models.CharField(max_length=64, blank=True)
-    # The address that the owner agreed to send transcripts to.
+    # The address of the LLM provider that the owner agreed to send transcripts to.
     destination = models.CharField(max_length=300, blank=True)
-    # Until then a command waits for the run and makes its requests, with the key of its own environment.
+    # Until this time, a command in a terminal sends the run's LLM requests itself, with the API key from its
+    # own environment, and other workers leave them alone.
     attended_until = models.DateTimeField(null=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
     cause = models.TextField(blank=True)
     report = models.JSONField(default=dict)
-    # The total weight of the jobs of this sitting, and when the first of them was claimed.
+    # For the progress bar: the total `Job.weight` that was queued since the run was last started or resumed,
+    # and when a worker claimed the first of those jobs.
     work = models.FloatField(default=0)
     started_at = models.DateTimeField(null=True)
     seconds = models.FloatField(default=0)
@@ -61,7 +64,7 @@ class Run(models.Model):
 
 
 class Step(models.Model):
-    """One dialogue of a run."""
+    """The state of a run on one dialogue."""
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -72,7 +75,8 @@ class Step(models.Model):
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="steps")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     cause = models.TextField(blank=True)
-    # What the dialogue's own inputs were, and the flags of the segmentation that the method reads.
+    # A digest of what the method reads from this dialogue. If the method reads another segmentation, `given`
+    # is a copy of that one's boundaries from when the run began.
     fingerprint = models.CharField(max_length=64)
     given = models.JSONField(null=True)
 
@@ -84,7 +88,7 @@ class Step(models.Model):
 
 
 class Remembered(models.Model):
-    """The labels of one dialogue of a run's memory, as they were when the run began."""
+    """A copy of the labels of one dialogue that a run learns from, as they were when the run began."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="memory")
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="+")
@@ -95,7 +99,11 @@ class Remembered(models.Model):
 
 
 class FitPart(models.Model):
-    """A piece of a run's fit, small enough that writing it keeps no volunteer waiting."""
+    """A piece of the model that a run has fitted.
+
+    The model is stored in pieces because one large write would hold SQLite's lock and keep volunteers
+    waiting.
+    """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="fit_parts")
     data = models.BinaryField()
@@ -105,7 +113,7 @@ class FitPart(models.Model):
 
 
 class LlmReply(models.Model):
-    """A valid answer with the request that got it, so that the same request is never paid for twice."""
+    """An LLM's valid answer with its request, so that the same request is never paid for twice."""
 
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="llm_replies", db_index=False)
     digest = models.CharField(max_length=64)
@@ -121,12 +129,12 @@ class LlmReply(models.Model):
 
 
 class Derived(models.Model):
-    """The newest value of a costly result, and the state of the study that it was computed from."""
+    """The newest value of a result that is slow to compute, with the study's stamp at the time."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="derived", db_index=False)
     kind = models.CharField(max_length=40)
     digest = models.CharField(max_length=64)
-    # Both are JSON as text, since PostgreSQL would reorder the keys.
+    # `options` and `value` are JSON stored as text, because PostgreSQL's JSON type would reorder the keys.
     options = models.TextField()
     value = models.TextField(blank=True)
     error = models.TextField(blank=True)
@@ -143,7 +151,10 @@ class Derived(models.Model):
 
 
 class Job(models.Model):
-    """Work that is still to do. The row is deleted when it is done, so the table stays small."""
+    """Background work that is still to do. The row is deleted when it is done, so the table stays small.
+
+    A worker claims a job by taking a lease on it. If the lease expires, the job can be claimed again.
+    """
 
     class Task(models.TextChoices):
         PREPARE = "prepare"
@@ -163,18 +174,20 @@ class Job(models.Model):
     task = models.CharField(max_length=10, choices=Task)
     dialogues = models.JSONField(default=list)
     destination = models.CharField(max_length=300, blank=True)
+    # The job's estimated cost, relative to the run's other jobs.
     weight = models.FloatField(default=0)
     share_done = models.FloatField(default=0)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    # Claims since the job last saved anything.
+    # How often workers have claimed the job since it last saved anything.
     attempts = models.PositiveIntegerField(default=0)
     lease = models.CharField(max_length=40, blank=True)
     lease_expires_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
-            # This makes a provider's limit on concurrent requests hold across all workers.
+            # Only one job at a time may call a provider, so its limit on concurrent requests holds across all
+            # workers.
             models.UniqueConstraint(
                 fields=["destination"],
                 condition=models.Q(state="running", task="ask"),

@@ -1,19 +1,20 @@
-"""Researchers, their roles and their API tokens."""
+"""Researchers, their roles, invitations and API tokens, and the one row of facts about the site."""
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 
 class Site(models.Model):
-    """One row about the site itself."""
+    """Facts about the site as a whole. The table has one row."""
 
     address = models.CharField(max_length=300, blank=True)
     checked_at = models.DateTimeField(null=True)
-    # Kept with the rows that it signs for, so that every server and backup of this database has the same.
+    # Django's secret key. It is kept in the database so that every server, and a restored backup, has the
+    # same.
     signing_key = models.CharField(max_length=200, blank=True)
-    # The demo study has been added once. If it is gone, someone deleted it.
+    # The demo study was added once. If it is missing now, someone deleted it, and it is not added again.
     demo_added = models.BooleanField(default=False)
-    # Changes with each redaction or deletion, which tells every machine to clean its embedding cache.
+    # Counts redactions and deletions. A machine that sees a new count cleans its own cache of embeddings.
     erasures = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
@@ -49,7 +50,8 @@ class Exposure(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="exposures")
     study = models.ForeignKey("Study", models.CASCADE, related_name="exposures")
-    # Empty for results that span the study. These cover the dialogues whose ids go up to `last_dialogue`.
+    # Null if they were shown results for the whole study. Those covered the dialogues that it had then, whose
+    # ids go up to `last_dialogue`.
     dialogue = models.ForeignKey("Dialogue", models.CASCADE, null=True, related_name="exposures")
     last_dialogue = models.PositiveBigIntegerField(default=0)
 
@@ -58,7 +60,7 @@ class Exposure(models.Model):
 
 
 class MemberInvitation(models.Model):
-    """A link that makes one colleague a member. Only its SHA-256 digest is kept."""
+    """A link that makes one colleague a member. Only the SHA-256 digest of the link's key is kept."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="member_invitations")
     role = models.CharField(max_length=10, choices=Membership.Role)

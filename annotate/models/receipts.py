@@ -4,12 +4,14 @@ from django.db import models
 
 
 class Receipt(models.Model):
-    """Lets a second copy of a form get the first one's answer. See `annotate.pages.research.resending`."""
+    """Lets a form that is sent twice get the first reply again. See `annotate.pages.research.resending`."""
 
-    # Keyed hashes: of the page that held the form, and of that page with the form's address and contents.
+    # Keyed hashes. `page` is that of the CSRF token, which identifies the page that held the form. `form` is
+    # that of the address and all the posted fields.
     page = models.CharField(max_length=64, db_index=True)
     form = models.CharField(max_length=64, unique=True)
-    # Encrypted, so that only a copy of the form can read it. Null while the first copy is being handled.
+    # The redirect and messages, encrypted with a key that is made from the posted fields. It is null while
+    # the first request is still being handled.
     answer = models.BinaryField(null=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 

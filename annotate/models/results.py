@@ -1,4 +1,4 @@
-"""Named segmentations and label sets, stored a dialogue at a time."""
+"""Named segmentations and label sets. Their contents are stored in one row for each dialogue."""
 
 from dataclasses import replace
 from typing import Any
@@ -53,7 +53,7 @@ class Cut(models.Model):
     segmentation = models.ForeignKey(Segmentation, models.CASCADE, related_name="cuts", db_index=False)
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="cuts")
     boundaries = models.TextField(blank=True)
-    # The name of the segmentation that an expert started from, if any.
+    # The name of the segmentation that an expert edited to make this one, if any.
     derived_from = models.CharField(max_length=100, blank=True)
     scores = models.JSONField(null=True)
 
@@ -72,7 +72,7 @@ class LabelSet(Named):
 
 
 class Labelling(models.Model):
-    """One label set on one dialogue, as `records.Labels`."""
+    """One label set's labels for one dialogue, as `records.Labels`: an entry for each utterance."""
 
     label_set = models.ForeignKey(LabelSet, models.CASCADE, related_name="labellings", db_index=False)
     dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="labellings")

@@ -57,6 +57,7 @@ class Study(models.Model):
     wording = models.ForeignKey("Wording", models.SET_NULL, null=True, related_name="+")
 
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # The secret part of the volunteers' link.
     key = models.CharField(max_length=40, unique=True, default=new_key)
     seed = models.PositiveIntegerField(default=new_seed)
     responses_wanted = models.PositiveIntegerField(default=10, validators=between(1, MAX_RESPONSES))
@@ -67,12 +68,13 @@ class Study(models.Model):
     practice = models.BooleanField(default=True)
     satellites = models.CharField(max_length=10, choices=Satellites, default=Satellites.OFF)
     ask_labels = models.BooleanField(default=False)
-    # The owner's choices. Empty means the default: see `aggregator_in_use` and `references.reference_of`.
+    # Empty unless the owner chose one. For the defaults, see `aggregator_in_use` and
+    # `references.reference_of`.
     aggregator = models.CharField(max_length=40, blank=True)
     reference = models.CharField(max_length=100, blank=True)
 
     real_speakers = models.BooleanField(default=False)
-    # Names to mask besides the speakers', and words to leave alone although a speaker is called so.
+    # Names to mask besides the speakers', and words not to mask even though they are a speaker's name.
     extra_names = models.JSONField(default=list, blank=True)
     exempt_names = models.JSONField(default=list, blank=True)
     invitations_only = models.BooleanField(default=False)
@@ -82,9 +84,9 @@ class Study(models.Model):
     blind_experts = models.BooleanField(default=True)
 
     demo = models.BooleanField(default=False)
-    # Counts every change that can alter a result, apart from the arrival of responses and what they settle.
+    # Counts every change that can alter a result, except new responses and the settling of passages.
     revision = models.PositiveIntegerField(default=0)
-    # Counts the times that the worker settled or reopened passages.
+    # Counts the times that passages were marked settled, or unsettled again. See `stop_when_settled`.
     settlings = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
@@ -95,8 +97,9 @@ class Study(models.Model):
     def lock(self) -> None:
         """Wait for other changes to the study, then reload it. Every transaction that changes it starts here.
 
-        Rows are always locked in one order, so that no two transactions can wait for each other: the
-        study, then its volunteers by id, then its passages by rank. Submits do not wait for this lock.
+        Rows are always locked in one order, so that no two transactions can deadlock: the study, then its
+        volunteers by id, then its passages by rank. A volunteer who submits a response does not wait for this
+        lock.
         """
         current = Study.objects.exclude(state=Study.State.DELETING).select_for_update(no_key=True)
         try:
@@ -105,13 +108,15 @@ class Study(models.Model):
             raise StudyDeleted from None
 
     def touch(self) -> None:
-        """Outdate what was derived from the study. Call it in the transaction that makes the change."""
+        """Mark every stored result of the study as outdated. Call it in the transaction that makes the
+        change.
+        """
         Study.objects.filter(pk=self.pk).update(revision=models.F("revision") + 1)
         self.refresh_from_db(fields=["revision"])
 
     @property
     def edition(self) -> str:
-        """Changes with anything but new responses and what they settle. It begins `stamps.stamp`."""
+        """A cache key that changes whenever `revision` does. It is the first part of `stamps.stamp`."""
         # The time of creation tells apart two studies that had the same id, as before and after a restore.
         return f"{self.pk}.{self.created_at.timestamp():.6f}.{self.revision}"
 
@@ -127,7 +132,10 @@ class Study(models.Model):
 
 
 class Wording(models.Model):
-    """One version of what volunteers are told. An edit makes a new row; responses keep theirs."""
+    """One version of the instructions and consent text.
+
+    An edit makes a new row, and each response records the version that its volunteer saw.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="wordings")
     version = models.PositiveIntegerField()
@@ -143,15 +151,16 @@ class Wording(models.Model):
 
 
 class Dialogue(models.Model):
-    """A transcript. Its positions never change; only redaction rewrites its text."""
+    """A transcript. Utterances are never added, removed or moved, and only redaction changes their text."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="dialogues")
     name = models.CharField(max_length=300)
     length = models.PositiveIntegerField()
-    # An imported study file said that this dialogue's crowd was not complete.
+    # The study file that it was imported from said that it had too few responses for the crowd to be scored.
     unfinished = models.BooleanField(default=False)
     # Counts redactions, so that a rendering of the text can be cached under it.
     revision = models.PositiveIntegerField(default=0)
+    # The indices of the redacted utterances.
     redacted = models.JSONField(default=list)
     speakers = models.JSONField()
     texts = models.JSONField()

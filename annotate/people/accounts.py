@@ -23,6 +23,7 @@ def first_administrator() -> User:
 
 
 def find_user(username: str | None) -> User:
+    """The researcher with that name or, if no name is given, the first administrator."""
     if username is None:
         return first_administrator()
     if user := User.objects.filter(username=username).first():
@@ -31,7 +32,7 @@ def find_user(username: str | None) -> User:
 
 
 def password_link(user: User) -> str:
-    """It works for three days, and once: setting a password or signing in spends it."""
+    """A link at which `user` sets a password. It stops working after three days, or once they sign in."""
     uid = urlsafe_base64_encode(str(user.pk).encode())
     return public_url(reverse("welcome", args=[uid, default_token_generator.make_token(user)]))
 

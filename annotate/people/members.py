@@ -71,7 +71,7 @@ def accept(invitation: MemberInvitation, user: User) -> None:
 
 @transaction.atomic
 def set_role(study: Study, pk: int, role: str) -> int:
-    """Change the role of the membership `pk`. The result is how many invitations that cancelled."""
+    """Change the role of the membership `pk`, and return how many invitations that cancelled."""
     study.lock()
     membership = get_object_or_404(study.memberships, pk=pk)
     cancelled = 0 if role == Membership.Role.OWNER else _step_down(membership)
@@ -81,7 +81,7 @@ def set_role(study: Study, pk: int, role: str) -> int:
 
 @transaction.atomic
 def remove(study: Study, pk: int) -> int:
-    """End the membership `pk`; their segmentations stay. The result is as for `set_role`."""
+    """End the membership `pk`, and return how many invitations that cancelled. Their segmentations stay."""
     study.lock()
     membership = get_object_or_404(study.memberships, pk=pk)
     cancelled = _step_down(membership)
@@ -90,9 +90,9 @@ def remove(study: Study, pk: int) -> int:
 
 
 def cancelled_with(membership: Membership) -> QuerySet[MemberInvitation]:
-    """The invitations that end if this member is removed or demoted.
+    """The invitations that are cancelled if this member is removed or demoted.
 
-    An owner may have kept the link of any of them, which would let them back in.
+    An owner could have copied the link of any open invitation and use it to come back, so all are cancelled.
     """
     pending = open_invitations().filter(study=membership.study_id)
     return pending if membership.role == Membership.Role.OWNER else pending.none()
@@ -106,6 +106,7 @@ def _give_role(membership: Membership, role: str) -> None:
 
 
 def _step_down(membership: Membership) -> int:
+    """Prepare for a member to stop being an owner, if they are one. Returns the invitations cancelled."""
     owners = membership.study.memberships.filter(role=Membership.Role.OWNER)
     if list(owners) == [membership]:
         raise Refusal("A study keeps at least one owner. Make someone else an owner first.")

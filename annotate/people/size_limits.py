@@ -1,4 +1,4 @@
-"""How large a request may be, which depends on who sends it."""
+"""Middleware that limits the size of a request's body. The limit depends on who sends it."""
 
 from http import HTTPStatus
 
@@ -24,7 +24,11 @@ BODY_FAULTS = {
 
 
 def size_limits(get_response: Handler) -> Handler:
-    """Refuse a large body before any of it is read. Only a researcher's upload may be larger than a form."""
+    """Refuse a large body before any of it is read. Only a researcher's upload may be larger than a form.
+
+    The gateway, which receives requests ahead of Django, sets two keys in `META`. `BODY_FAULT` says that the
+    body could not be received. `BODY_AWAITED` asks whether to receive it at all, and 100 Continue means yes.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if status := request.META.get(BODY_FAULT):

@@ -16,13 +16,18 @@ from segmentation.formats.read.values import Speller
 
 @transaction.atomic
 def set_codebook(study: Study, entries: Iterable[tuple[str, str]]) -> None:
-    """Labels take the spelling that stored labels use, or `Ask` and `ask` would be scored as two."""
+    """Replace the codebook with these pairs of label and definition.
+
+    Each label takes the spelling that the study's stored labels use. Otherwise `Ask` and `ask` would be
+    scored as two labels.
+    """
     study.lock()
     speller = Speller(stored_spellings(study))
     rows = [[speller.spell(" ".join(label.split())), definition.strip()] for label, definition in entries]
     rows = [row for row in rows if any(row)]
     with located("The codebook"):
-        # Read as a file would be, or an export of the study would import with fewer labels.
+        # The rows go through the reader for codebook files. A label that it drops would be lost when the
+        # study is exported and imported again, so it is refused now.
         kept = from_pairs((label, definition) for label, definition in rows)
     if len(kept) < len(rows):
         # The first row that was not kept is where the two lists part.

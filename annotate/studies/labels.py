@@ -1,4 +1,4 @@
-"""One spelling for each label, and merging labels after they were imported."""
+"""Keeping one spelling for each of a study's labels, counting labels, and merging them after an import."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -19,6 +19,8 @@ from segmentation.origins import Origin
 
 
 def respell(dialogue: records.Dialogue, speller: Speller) -> records.Dialogue:
+    """A copy of the dialogue with every label in the spelling that `speller` has settled on."""
+
     def spelt(labels: records.Labels) -> records.Labels:
         return [speller.spell(label) if label else label for label in labels]
 
@@ -32,7 +34,7 @@ def respell(dialogue: records.Dialogue, speller: Speller) -> records.Dialogue:
 
 
 def stored_labels(study: Study) -> dict[str, Counter[str | None]]:
-    """How many utterances have each label, in each label set. Responses make the set `CROWD`."""
+    """How many utterances have each label, by label set. Volunteers' labels are under the name `CROWD`."""
     found = {each.name: count_labels(each) for each in study.label_sets.order_by("pk")}
     return found | {records.CROWD: _count(study.responses.filter(labels__isnull=False))}
 
@@ -47,6 +49,7 @@ def spellings_in(sets: Mapping[str, Counter[str | None]]) -> list[str]:
 
 
 def merges_of(origin: Origin) -> Merges:
+    """The merges that were made in a label set, in the form in which an import applies them to new labels."""
     return {fold(label): into for label, into in (origin.merged or {}).items()}
 
 
@@ -60,7 +63,7 @@ def _count(rows: QuerySet[Any]) -> Counter[str | None]:
 
 
 def merge_labels(study: Study, name: str, targets: Mapping[str, str]) -> int:
-    """In one label set, turn each label into its target, or unlabelled if that is empty or `None`.
+    """In the label set `name`, replace each key of `targets` by its value. An empty value means unlabelled.
 
     Returns the number of utterances that changed.
     """

@@ -1,4 +1,4 @@
-"""A study's life: creating, wording, publishing, pausing and closing it."""
+"""Creating a study, changing its settings and wording, and publishing, pausing and closing it."""
 
 from copy import copy
 from secrets import token_hex
@@ -101,7 +101,8 @@ def set_wording(study: Study, **texts: str) -> None:
     """Change the `instructions`, the `consent` text or both. Whichever is not given stays as it is."""
     study.lock()
     present = {name: getattr(study.wording, name, "") for name in ("instructions", "consent")}
-    # A browser sends CRLF, which must not pass for a new consent text that everyone has to accept again.
+    # A browser sends line ends as CRLF. If that counted as a change to the consent text, every volunteer
+    # would have to accept it again.
     wanted = present | {name: "\n".join(text.strip().splitlines()) for name, text in texts.items()}
     if study.wording and wanted == present:
         return
@@ -112,7 +113,7 @@ def set_wording(study: Study, **texts: str) -> None:
 
 @transaction.atomic
 def publish(study: Study, responses_wanted: int | None = None) -> None:
-    """Open the study to volunteers. The first time, this freezes its passages."""
+    """Open the study to volunteers. The first time, this divides its dialogues into passages for good."""
     study.lock()
     if responses_wanted is not None:
         update_study(study, responses_wanted=responses_wanted)
@@ -127,7 +128,7 @@ def publish(study: Study, responses_wanted: int | None = None) -> None:
 
 @transaction.atomic
 def suspend(study: Study, state: Study.State) -> None:
-    """Pause or close the study: nobody gets a new passage, and work in hand is still accepted."""
+    """Pause or close the study. Nobody gets a new passage, but one that is already shown can be submitted."""
     study.lock()
     if not study.published_at:
         raise Refusal(f"{study.slug} has not been published.")
@@ -137,5 +138,5 @@ def suspend(study: Study, state: Study.State) -> None:
 
 
 def volunteer_hours(study: Study, responses: int) -> float:
-    """The time that `responses` a passage asks of volunteers in all."""
+    """The estimated hours of volunteers' time that it takes to give every passage `responses` responses."""
     return sum(reading_seconds(utterances, words) for utterances, words in sizes(study)) * responses / 3600

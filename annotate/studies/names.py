@@ -1,4 +1,9 @@
-"""The one view of a study's transcripts with names masked: for volunteers, LLM providers and the archive."""
+"""Masking people's names in a study's transcripts.
+
+Volunteers, LLM providers and the archive all get transcripts through `masked`. The names to mask, called the
+study's lexicon, are learnt by scanning all of its transcripts. That is slow, so the functions at the end are
+cached. Arguments that they seem not to use are there as the cache's key.
+"""
 
 import hashlib
 import json
@@ -21,13 +26,14 @@ MOST_NAMES = 5000
 NAME_CHARACTERS = 100
 
 _SCAN_LOCKS: dict[int, threading.Lock] = {}
-"""By study. Requests that arrive together wait for one reading of its transcripts, and share the result."""
+"""A lock for each study's id, so that requests which arrive together share one scan of its transcripts."""
 
 
 def masked(study: Study, speakers: Sequence[str], texts: Sequence[str]) -> tuple[list[str], list[str]]:
     """A dialogue's speakers and texts as people outside the study may see them.
 
-    Give all of the dialogue's speakers, since aliases go by order of appearance. `texts` may be any part.
+    Pass all of the dialogue's speakers, because aliases are given in order of first appearance. `texts` may
+    be just some of its utterances.
     """
     if study.real_speakers:
         return list(speakers), list(texts)
@@ -39,20 +45,21 @@ def masked(study: Study, speakers: Sequence[str], texts: Sequence[str]) -> tuple
 
 
 def lexicon_of(study: Study) -> Lexicon:
-    """The study's names. The transcripts are read again only when they or the owner's lists change."""
-    # Changes when a dialogue is added, removed or redacted. The edition changes far more often.
+    """The names to mask. The transcripts are scanned again only when they or the owner's lists change."""
+    # The cache's key changes when a dialogue is added, removed or redacted. `Study.edition` would be correct
+    # too, but it changes with every setting and import, and each change would cost a scan.
     state = study.created_at, *study.dialogues.aggregate(Count("pk"), Max("pk"), Sum("revision")).values()
     with _SCAN_LOCKS.setdefault(study.pk, threading.Lock()):
         return _lexicon(study, state, tuple(study.extra_names), tuple(study.exempt_names))
 
 
 def masking_digests(study: Study) -> dict[int, str]:
-    """By id, a digest of the masked form of each dialogue that masking changes."""
+    """For each dialogue that masking changes, by id, a digest of its masked speakers and texts."""
     return {} if study.real_speakers else _digests(study, lexicon_of(study))
 
 
 def preview_names(study: Study) -> Preview:
-    """What the study's lists mask, even while it uses real names. It shows real text, so it is for owners."""
+    """What masking does, or would do if the study uses real names. It quotes real text: show only owners."""
     return _preview(study, lexicon_of(study))
 
 
@@ -79,7 +86,7 @@ def set_names(
 
 
 def clean_names(names: Iterable[str]) -> list[str]:
-    """Without blanks, repeats or stray spaces."""
+    """The names without blanks, repeats or stray spaces. Too long a name or list is refused."""
     cleaned = list(dict.fromkeys(filter(None, (" ".join(name.split()) for name in names))))
     if len(cleaned) > MOST_NAMES:
         raise Refusal(f"A list can hold {MOST_NAMES:,} names, and this one has {len(cleaned):,}.")
@@ -95,7 +102,7 @@ def _transcripts(study: Study) -> Iterator[Transcript]:
 
 @lru_cache(maxsize=64)
 def _lexicon_at(study: Study, edition: str, extra: tuple[str, ...], exempt: tuple[str, ...]) -> Lexicon:
-    """Spares a volunteer's request even the query that checks whether the transcripts changed."""
+    """`lexicon_of` without its query, for volunteers' requests, which already know the study's edition."""
     return lexicon_of(study)
 
 
@@ -125,7 +132,10 @@ def _suggestions(study: Study, lexicon: Lexicon) -> list[str]:
 
 
 def names_to_keep_masked(dialogue: Dialogue, index: int) -> list[str]:
-    """The names that redacting this utterance would unmask elsewhere, such as the Lee of its `Ms Lee`."""
+    """The names that are known only from this utterance, so that redacting it would unmask them elsewhere.
+
+    For example, `Lee` may be known to be a name only because this utterance says `Ms Lee`.
+    """
     rows = dialogue.study.dialogues.values_list("pk", "texts")
 
     def others() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Cutting dialogues into passages, and knowing how many responses each has."""
+"""Dividing dialogues into passages, and keeping count of the responses that each passage has."""
 
 import hashlib
 from bisect import bisect_left
@@ -19,11 +19,11 @@ from segmentation.words import count_words
 
 SECONDS_AN_UTTERANCE = 4
 WORDS_A_MINUTE = 200
-"""Planning figures for reading a passage and deciding on its gaps. Whichever gives the longer time holds."""
+"""How fast a volunteer is assumed to work. A passage takes the longer of the two times that these give."""
 WORDS_AN_UTTERANCE = 20
-"""The words that a passage may have for each utterance that it may have."""
+"""A passage may hold this many words for each utterance of the study's `passage_length`."""
 FEWEST_VIEWERS = 3
-"""What a closed study needs at every gap of a dialogue for the crowd to be scored there."""
+"""In a closed study, the crowd is scored on a dialogue if at least this many people saw each of its gaps."""
 BATCH = 500
 COLUMNS = ("start", "stop", "words", "blank", "counted")
 
@@ -36,7 +36,7 @@ def plan(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
     gaps = len(words) - 1
     if gaps < 1:
         return []
-    # At the usual passage length of 70, a dialogue of up to 110 utterances stays whole.
+    # A dialogue of up to 11/7 of the passage length stays whole: 110 utterances at the default of 70.
     count = 1 if len(words) * 7 <= passage_length * 11 else max(2, round(gaps / (passage_length - 1)))
     edges = [gaps * part // count for part in range(count + 1)]
     before = list(accumulate(words, initial=0))
@@ -46,7 +46,10 @@ def plan(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
 
 
 def _edges_by_words(before: list[int], start: int, end: int, allowed: int) -> list[int]:
-    """Where to cut a passage of long turns into even parts. `before` counts the words before each index."""
+    """Where to divide a passage that has too many words, so that its parts have about as many each.
+
+    `before[i]` is the number of words before utterance `i`.
+    """
     total = before[end + 1] - before[start]
     parts = 1 if total * 7 <= allowed * 11 else round(total / allowed)
     shares = (before[start] + total * part // parts for part in range(1, parts))
@@ -58,7 +61,10 @@ def reading_seconds(utterances: int, words: int) -> float:
 
 
 def sizes(study: Study) -> list[tuple[int, int]]:
-    """The utterances and words of each passage that has text. A draft's are those that it would have."""
+    """The number of utterances and of words in each passage that has text.
+
+    An unpublished study has no passages yet, so these are the ones that publishing would make.
+    """
     if study.published_at:
         return list(study.passages.filter(blank=False).values_list(F("stop") - F("start"), "words"))
     rows = _passage_rows(study, study.dialogues.all(), viewers={})
@@ -66,7 +72,7 @@ def sizes(study: Study) -> list[tuple[int, int]]:
 
 
 def place_in_order(study: Study, dialogue: str) -> bytes:
-    """The key by which dialogues that get their passages together are shuffled."""
+    """A dialogue's sort key. It shuffles the dialogues that are added together, by the study's seed."""
     return hashlib.sha256(f"{study.seed}:{dialogue}".encode()).digest()
 
 
@@ -77,7 +83,10 @@ def rows_for(study: Study, words: Sequence[int], viewers: Sequence[int]) -> list
 
 
 def append(study: Study, rows: Iterable[Row]) -> None:
-    """Store passages after all earlier ones. Each row is a dialogue's id, then `COLUMNS`. Hold the lock."""
+    """Store passages, to be served after all earlier ones. The caller must hold the study's lock.
+
+    Each row is a dialogue's id followed by the values of `COLUMNS`.
+    """
     first = study.passages.aggregate(last=Max("rank", default=0))["last"] + 1
     ranked = ((rank, *row) for rank, row in enumerate(rows, first))
     insert_rows(Passage, ("rank", "dialogue", *COLUMNS), ranked, study=study)
@@ -95,7 +104,7 @@ def _passage_rows(
 
 
 def add_passages(study: Study) -> None:
-    """Give passages to the dialogues that have none, after any earlier ones. Hold the study's lock."""
+    """Make passages for the dialogues that have none. The caller must hold the study's lock."""
     fresh = study.dialogues.filter(passages=None)
     append(
         study, _passage_rows(study, fresh, _viewers_by_dialogue(Response.objects.filter(dialogue__in=fresh)))
@@ -104,14 +113,18 @@ def add_passages(study: Study) -> None:
 
 @transaction.atomic
 def recount(study: Study, dialogue_ids: Iterable[int] | None = None) -> None:
-    """Rebuild `Passage.counted` after an import, an exclusion or a withdrawal. Hold the study's lock."""
+    """Rebuild `Passage.counted` after an import, an exclusion or a withdrawal.
+
+    The caller must hold the study's lock.
+    """
     ids = list(study.dialogues.values_list("pk", flat=True) if dialogue_ids is None else dialogue_ids)
     for first in range(0, len(ids), BATCH):
         _recount(study, ids[first : first + BATCH])
 
 
 def _recount(study: Study, dialogue_ids: list[int]) -> None:
-    # Locked first, so that a response which arrives meanwhile is counted after this and not lost in it.
+    # The passages are locked before the responses are read. A response that is submitted meanwhile then
+    # waits, and adds to the new count instead of being overwritten by it.
     rows = Passage.objects.filter(dialogue__in=dialogue_ids).annotate(wants=_wants(study))
     columns = "pk", "dialogue_id", "start", "stop", "counted", "settled", "once_finished", "wants"
     passages = list(rows.select_for_update().order_by("rank").values_list(*columns, named=True))
@@ -121,7 +134,7 @@ def _recount(study: Study, dialogue_ids: list[int]) -> None:
         counted = _fewest(viewers.get(passage.dialogue_id, []), passage.start, passage.stop)
         if counted != passage.counted:
             settled = passage.settled and counted > passage.counted
-            # A passage that lost every response starts again from nothing.
+            # A passage that has lost all of its responses no longer counts as having been finished.
             once_finished = counted > 0 and (passage.once_finished or not passage.wants)
             changed[counted, settled, once_finished].append(passage.pk)
     for (counted, settled, once_finished), ids in changed.items():
@@ -131,7 +144,10 @@ def _recount(study: Study, dialogue_ids: list[int]) -> None:
 
 
 def remember_finished(study: Study) -> None:
-    """Call it before a change that may make finished passages want responses again."""
+    """Mark the finished passages, before a change that may make them want more responses.
+
+    Their dialogues then stay in the crowd's scores while the further responses are collected.
+    """
     study.passages.filter(once_finished=False, counted__gt=0).exclude(_wants(study)).update(
         once_finished=True
     )
@@ -144,7 +160,8 @@ def _viewers_by_dialogue(responses: Responses) -> dict[int, list[int]]:
     viewers = {}
     for (dialogue, length), own in groupby(rows, itemgetter(0, 1)):
         steps = [0] * length
-        # One person's ranges may overlap, and they count once.
+        # `steps` holds the change in the number of viewers at each gap. One person's responses may overlap,
+        # so `reached` notes how far each has been counted.
         reached: dict[int, int] = {}
         for _, _, volunteer, start, stop in own:
             first_new = max(start, reached.get(volunteer, 0))
@@ -157,6 +174,7 @@ def _viewers_by_dialogue(responses: Responses) -> dict[int, list[int]]:
 
 
 def _fewest(viewers: Sequence[int], start: int, stop: int) -> int:
+    """The fewest viewers of any gap between the utterances from `start` up to `stop`."""
     return min(viewers[start : stop - 1], default=0)
 
 
@@ -166,7 +184,7 @@ def wanting(study: Study, passages: QuerySet[Passage]) -> QuerySet[Passage]:
 
 
 def unfinished(study: Study, passages: QuerySet[Passage]) -> QuerySet[Passage]:
-    """Those of `passages` that keep their dialogue out of the crowd's scores."""
+    """Those of `passages` that have too few responses for the crowd to be scored on their dialogue."""
     short = wanting(study, passages).filter(once_finished=False)
     if study.state == Study.State.CLOSED:
         return short.filter(counted__lt=FEWEST_VIEWERS)
@@ -181,6 +199,8 @@ def _wants(study: Study) -> Q:
 
 @dataclass(frozen=True)
 class Progress:
+    """`places` is the number of responses wanted over all passages, and `filled` how many of those are in."""
+
     passages: int
     finished: int
     places: int

@@ -1,4 +1,4 @@
-"""The segmentation that a study's others are scored against."""
+"""A study's reference: the segmentation that all its others are scored against."""
 
 from django.db.models import Count, Q
 
@@ -7,7 +7,7 @@ from segmentation.reference import default_reference
 
 
 def reference_of(study: Study) -> str:
-    """The owner's choice, or else the default. It may be `crowd`."""
+    """The name of the reference that the owner chose, or else of the default one. It may be `crowd`."""
     if study.reference:
         return study.reference
     rows = study.segmentations.annotate(cover=Count("cuts", filter=Q(cuts__derived_from=""))).order_by("pk")

@@ -4,9 +4,10 @@ from annotate.models import Study
 
 
 def search(study: Study, query: str) -> dict[int, int | None]:
-    """Each dialogue whose name or text holds `query`, with the first utterance that does.
+    """By id, each dialogue whose name or text holds `query`, with the index of the first utterance that does.
 
-    Matched here, since SQLite folds the case of ASCII only and keeps JSON's other letters escaped.
+    The index is `None` where the name matches. Matching is done in Python, because SQLite ignores case only
+    for ASCII and stores other letters in JSON as escapes.
     """
     rows = study.dialogues.order_by("pk")
     if not query:

@@ -1,23 +1,43 @@
 """What each of a study's settings is called, with its help text, on pages and in the API reference."""
 
 DESCRIBED = {
-    "title": ("Title", "Volunteers see it."),
-    "slug": ("Short name", "For addresses, commands and the API. Left empty, it is made from the title."),
-    "description": ("What the study is", "A few sentences that greet volunteers."),
-    "unit": ("Unit", "What volunteers and language models are asked to find."),
-    "responses_wanted": ("Responses wanted for each passage", "Below 5, single clicks decide most peaks."),
+    "title": ("Title", "Shown to volunteers."),
+    "slug": (
+        "Short name",
+        "Names the study in addresses, commands and the API. If left empty, it is made from the title.",
+    ),
+    "description": ("What the study is", "A few sentences that volunteers read when they arrive."),
+    "unit": ("Unit", "The kind of segment that volunteers and language models are asked to find."),
+    "responses_wanted": (
+        "Responses wanted for each passage",
+        "With fewer than 5, one volunteer's click often decides whether there is a boundary.",
+    ),
     "stop_when_settled": (
         "Stop when settled",
-        "Retire a passage early once more votes are unlikely to change its weighted consensus.",
+        "Stop showing a passage early once more votes are unlikely to change its weighted consensus.",
     ),
-    "responses_minimum": ("Fewest responses before a passage can settle", ""),
+    "responses_minimum": (
+        "Fewest responses before a passage can settle",
+        "Applies only if the study stops when settled.",
+    ),
     "passage_length": (
         "Utterances in a passage",
-        "Long dialogues are cut evenly, and more often where turns are long. Fixed once published.",
+        "Long dialogues are divided into passages of about this length, or shorter where utterances are "
+        "long. It cannot change once the study is published.",
     ),
-    "satellites": ("Marking satellites", "In an exchange study, with one more tap for each satellite."),
-    "ask_labels": ("Ask for one label for each segment", "Needs a codebook."),
-    "practice": ("Offer a practice passage", "Nobody is turned away for a poor one."),
+    "satellites": (
+        "Marking satellites",
+        "Whether volunteers also mark the utterances that only support an exchange's main one (its nucleus). "
+        "Each takes one more tap. It needs the exchange unit.",
+    ),
+    "ask_labels": (
+        "Ask for one label for each segment",
+        "Volunteers choose it from the codebook, so the study must have one.",
+    ),
+    "practice": (
+        "Offer a practice passage",
+        "It gives feedback only: nobody is turned away for doing it badly.",
+    ),
     "real_speakers": (
         "Use real names",
         "Otherwise volunteers, LLM providers and the archive get aliases, both for the speakers and "
@@ -25,18 +45,26 @@ DESCRIBED = {
     ),
     "invitations_only": (
         "Admit volunteers by single-use invitation only",
-        "The shared link stops working, also for those who came by it. Make invitations under Recruiting.",
+        "The shared link stops working, even for volunteers who have already used it. "
+        "Make invitations under Recruiting.",
     ),
-    "passage_cap": ("Most passages that one volunteer is shown", "Skips count. Leave it empty for no cap."),
+    "passage_cap": (
+        "Most passages that one volunteer is shown",
+        "Passages that they skip count too. Leave it empty for no limit.",
+    ),
     "blind_experts": (
         "Experts work blind",
         "They see no votes, labels or model output on a dialogue until they have segmented it.",
     ),
     "aggregator": (
         "Aggregator",
-        "How volunteers' votes become the crowd's segmentation, wherever no other rule is asked for.",
+        "The rule that turns volunteers' votes into the crowd's segmentation. "
+        "Pages and downloads use it unless you pick another there.",
     ),
     "reference": ("Reference", "The segmentation that the others are scored against."),
     "completion_code": ("Prolific completion code", "Leave it empty if you do not use Prolific."),
-    "completion_passages": ("Passages that earn the code", ""),
+    "completion_passages": (
+        "Passages that earn the code",
+        "How many a volunteer must submit before the code is shown.",
+    ),
 }

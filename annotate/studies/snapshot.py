@@ -31,7 +31,10 @@ RESPONSE_COLUMNS = (
 
 @contextmanager
 def consistent() -> Iterator[None]:
-    """A read-only transaction that sees one state of the database and keeps no volunteer waiting."""
+    """A read-only transaction, in which all queries see the database as it was at one moment.
+
+    It takes no lock, so volunteers can submit while it lasts. Inside another transaction it does nothing.
+    """
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "sqlite":
@@ -59,7 +62,7 @@ def load_corpus(study: Study, *, text: bool = True, responses: bool = True) -> r
 
 
 def load_header(study: Study) -> records.Corpus:
-    """All of a corpus but its dialogues."""
+    """The study as a corpus with no dialogues: its unit, codebook, choices and its results' origins."""
     study.refresh_from_db()
     return records.Corpus(
         unit=cast(records.Unit, study.unit),

@@ -21,7 +21,7 @@ if (upload) {
     if (entry.isFile) return [await new Promise((done, fail) => entry.file(done, fail))];
     const reader = entry.createReader();
     const found = [];
-    // A folder's entries come a hundred at a time.
+    // The browser gives a folder's entries in batches, so read until one is empty.
     for (;;) {
       const entries = await new Promise((done, fail) => reader.readEntries(done, fail));
       if (!entries.length) return found;
@@ -30,9 +30,9 @@ if (upload) {
   };
 
   upload.addEventListener("change", send);
-  // Going back must not send the earlier choice along with a new one.
+  // A page that Back restores still holds the files chosen earlier, so reload it.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
-  // On the whole page, since a file that misses the box would be opened by the browser.
+  // Drops are caught on the whole page, because the browser would open a file that missed the box.
   document.addEventListener("dragover", (event) => {
     event.preventDefault();
     zone.classList.add("over");
@@ -56,7 +56,7 @@ if (upload) {
   });
 }
 
-// The button that adds the files uses the choices that were previewed, so the two must never differ.
+// The files are added with the choices that were last previewed, so each change is previewed at once.
 const corrections = document.getElementById("corrections");
 corrections?.addEventListener("change", () => {
   document.querySelector("#confirm .primary")?.setAttribute("disabled", "");

@@ -1,5 +1,6 @@
-// Draws the votes, the tracks and the responses as rows on one axis. Utterance i spans x(i) to x(i + 1),
-// so the gap before it lies at x(i). Each kind of mark is one path, which keeps a long lesson light.
+// Draws the votes, each segmentation ("track") and the responses as rows on one axis. Utterance i spans x(i)
+// to x(i + 1), so the gap before it lies at x(i). All marks of one kind share one SVG path, which keeps a
+// long dialogue quick to draw.
 import { byId, counted, html, percent, svg } from "./peaks-dom.js";
 
 const TIGHTEST_STEP = 7;
@@ -51,7 +52,7 @@ const unseenOf = (view) => stretches(view).filter(([, , viewers]) => !viewers);
 const span = ([first, last], step, y, height) =>
   box((first - 0.5) * step, y, (last - first + 1) * step, height);
 
-// Captions a stretch about twice a screen, so that one is in sight wherever the chart is scrolled.
+// Repeats a stretch's caption about twice a screen, so that one is in sight wherever the chart is scrolled.
 function captions([first, last], step, y, words, least) {
   const width = (last - first + 1) * step;
   const count = width < least ? 0 : Math.ceil(width / 400);
@@ -98,7 +99,8 @@ function votesRow(view, step) {
   ]);
 }
 
-// Counts when every seen gap had the same viewers. Otherwise only shares compare, as they do for the rule.
+// Bars show counts of votes if every seen gap had as many viewers. Otherwise they show shares of viewers,
+// since counts could not be compared.
 function ticksFor(viewers) {
   if (!viewers) return [0, 0.25, 0.5, 0.75, 1].map((share) => [share, percent(share)]);
   const stride = [1, 2, 5, 10, 20, 50, 100, 200].find((each) => viewers / each <= 6) ??
@@ -161,7 +163,7 @@ function curve({ scores, range }, step, floor) {
   return path("curve", scores.map((score, at) => (score === null ? "" : point(score, at))));
 }
 
-// Responses to different passages share a line, so the raster is as tall as the busiest passage.
+// Responses that do not overlap share a line, so there are only as many lines as the busiest passage needs.
 function rasterRow(view, step) {
   const ends = [];
   const placed = view.responses.toSorted((one, other) => one.start - other.start).map((response) => {

@@ -1,4 +1,4 @@
-// Nodes are built, never parsed from strings, so names, labels and utterances stay text.
+// Helpers that build DOM nodes. No HTML is parsed from strings, so markup in a transcript cannot run.
 
 export const byId = (id) => document.getElementById(id);
 

@@ -1,4 +1,5 @@
-// The words of the page: votes and labels in the transcript, the chosen gap, and what the figures rest on.
+// The text of a dialogue's page: votes and labels in the transcript, the details of the chosen gap, and the
+// notes on what the chart is based on.
 import { byId, counted, html, percent } from "./peaks-dom.js";
 
 const FEW_VIEWERS = 5;
@@ -10,7 +11,7 @@ const chip = (track) => html("bdi", `chip ${track.tone}`, track.name);
 const cutting = (view, at) => [view.crowdTrack, ...view.tracks].filter((track) => track.cuts.has(at));
 export const labelSetName = (set) => (set.model ? `${set.name} (model-labelled)` : set.name);
 
-// Only lines that changed are touched, which spares the reader's place and any text that they selected.
+// Only lines that changed are redrawn, which keeps the reader's scroll position and any selected text.
 export function annotateLines(view) {
   lines.forEach((line, at) => {
     const tracks = cutting(view, at);
@@ -41,7 +42,7 @@ function gapParts(view, at, tracks) {
   return [...parts, ...tracks.filter((track) => !named(track)).map(dot), ...tracks.filter(named).map(chip)];
 }
 
-// Returns the same as a sentence, for screen readers.
+// Shows the details of a gap, and returns them as a sentence for screen readers.
 export function describeGap(view, at) {
   const tracks = cutting(view, at);
   const [votes, viewers] = [view.votes[at], view.viewers[at]];

@@ -1,5 +1,5 @@
-// The vote-peak page: one selection shared by chart and transcript, and a poll that keeps both current.
-// A position is an utterance's index from 0, and stands for the gap before it too.
+// A dialogue's page. The chart and the transcript share one selection, and polling keeps both current. A
+// position is an utterance's index from 0, and also stands for the gap before that utterance.
 import { drawChart } from "./peaks-chart.js";
 import { byId } from "./peaks-dom.js";
 import { annotateLines, describeGap, describeVotes, labelSetName, lines } from "./peaks-text.js";
@@ -66,7 +66,7 @@ function layOut() {
   showWindow();
 }
 
-// An open list would close if it were rebuilt on every vote.
+// Rebuilding a select closes it if it is open, so that is done only when its options change.
 function offer(list, choices, chosen) {
   const wanted = [["none", ""], ...choices];
   if (
@@ -115,7 +115,7 @@ function select(at, { centre = false } = {}) {
   const line = lines[selected];
   line.classList.add("selected");
   const above = line.offsetTop - transcript.scrollTop;
-  // In a low window the transcript's foot is out of sight, so only the part above the fold counts.
+  // In a short window the bottom of the transcript is off screen, so only its visible part counts.
   const room = Math.min(
     transcript.clientHeight,
     Math.max(200, innerHeight - transcript.getBoundingClientRect().top),
@@ -128,7 +128,7 @@ function select(at, { centre = false } = {}) {
   address.hash = `u${selected + 1}`;
 }
 
-// Browsers limit how often the address may change, so a held key or a drag writes it once, at its end.
+// Browsers limit how often the address may change, so it is updated only when a held key or a drag ends.
 const remember = () => selected === null || history.replaceState(null, "", address);
 
 function reveal(first, last) {
@@ -246,7 +246,7 @@ async function poll() {
   byId("stalled").hidden = !failed;
   timer = setTimeout(poll, POLL_MILLISECONDS);
   if (!fresh) return;
-  // The version moves with any vote in the study, and most leave this dialogue as it was.
+  // The version changes with every vote in the study, but most votes are on other dialogues.
   const changed = JSON.stringify({ ...fresh, version: "" }) !== JSON.stringify({ ...state, version: "" });
   state = fresh;
   if (changed) draw();
@@ -281,7 +281,7 @@ root.addEventListener("change", ({ target }) => {
   else draw();
 });
 addEventListener("hashchange", followHash);
-// Not on the window's resize alone: a scroll bar that appears narrows the chart too.
+// The chart is observed, not the window, because a scroll bar that appears also narrows it.
 new ResizeObserver(() => chart.clientWidth === width || requestAnimationFrame(layOut)).observe(chart);
 document.addEventListener("visibilitychange", poll);
 

@@ -71,7 +71,7 @@ def test_schemathesis_finds_no_fault(world, provider, one_connection, plain_figu
         )
         @hypothesis.given(operation.as_strategy(generation_mode=mode))
         def send(case):
-            # A made-up slug or id would end nearly every case at the door.
+            # With a made-up slug or id, nearly every case would end in 404 before its input was read.
             named = set(case.path_parameters or {}) & {"slug", "id"}
             case.path_parameters = {
                 **(case.path_parameters or {}),
@@ -87,7 +87,7 @@ def test_schemathesis_finds_no_fault(world, provider, one_connection, plain_figu
     inputs = []
     for path, method, described in operations():
         fuzz(schema[path][method], GenerationMode.POSITIVE)
-        # Wrong input is costly to make, and operations that declare the same input check it alike.
+        # Invalid input is slow to generate, and operations that declare the same input validate it alike.
         query = [each for each in described.get("parameters", []) if each["in"] == "query"]
         if (declared := described.get("requestBody") or query) and declared not in inputs:
             inputs.append(declared)
@@ -117,7 +117,7 @@ def example(shape):
 
 
 def awkward_bodies(valid, shape):
-    """Each field is spoilt alone in a valid request, so that the value gets as far as it can."""
+    """One field at a time gets a bad value in an otherwise valid request, so that no other check hides it."""
     shape = openapi()["components"]["schemas"][shape["$ref"].rpartition("/")[2]]
     bodies = list(spoilt(valid))
     for variant in map(example, shape.get("oneOf", [shape])):

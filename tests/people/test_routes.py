@@ -129,7 +129,7 @@ class Walk:
         allowed = ROUTES[route][method]
         for actor in sorted(ANYONE):
             for by in ("session", "token"):
-                # A token opens the API alone, and nothing but a token of a researcher does.
+                # A token gives access to the API and not to pages, and only a researcher's token does.
                 known_as = actor if by == "session" or (route in API and actor in self.users) else "stranger"
                 answer = self.ask(route, method, actor, by, self.parts(route, self.world))
                 if known_as in allowed.who and not (

@@ -47,7 +47,7 @@ class Api:
     delete = partialmethod(call, "delete", status=204)
 
     def rows(self, address):
-        """Of every page."""
+        """The rows of every page of a list."""
         while address:
             page = self.get(address)
             yield from page["results"]

@@ -18,7 +18,7 @@ RESEARCHERS = MEMBERS | {"outsider"}
 """`outsider` owns another study."""
 VOLUNTEER = frozenset({"volunteer"})
 ANYONE = RESEARCHERS | VOLUNTEER | {"stranger"}
-"""Also where the address or the form is itself the secret. The walk then tries a wrong one."""
+"""Also for routes whose address or form holds a secret. The tests then try a wrong secret too."""
 
 
 class Allowed(NamedTuple):
@@ -26,7 +26,7 @@ class Allowed(NamedTuple):
     body: object = None
     query: str = ""
     status: int | None = None
-    """Where the answer to those who may is itself an error."""
+    """The expected status, for a route that answers with an error even to those who may use it."""
 
 
 def may(who, *methods, **details):

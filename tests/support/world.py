@@ -24,7 +24,7 @@ def table_file():
 
 @pytest.fixture
 def plain_figures(monkeypatch):
-    """Drawing is most of a figure's cost, so tests that ask for many leave it to others."""
+    """Skip drawing, which is most of a figure's cost, in tests that request many. Other tests check it."""
     monkeypatch.setattr("annotate.results.figures.style.render", lambda figure, form: b"figure")
 
 

@@ -1,4 +1,4 @@
-"""What every page of a study starts and ends with."""
+"""What the pages of a study share: the check of access, the tabs, and ways to show a refusal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,7 +57,8 @@ def refusals_in(form: BaseForm) -> Iterator[None]:
 def study_view(right: Right, *methods: str) -> Callable[[View], View]:
     """Turn the address's `slug` into the view's `study`, for a signed-in member who has `right`.
 
-    The view answers `methods`, or GET alone if none is given. A form that is sent twice reaches it once.
+    The view accepts the HTTP `methods`, or only GET if none is given. If a form is sent twice, as by a double
+    click, the view is called only once.
     """
 
     def decorate(view: View) -> View:
@@ -77,7 +78,10 @@ def study_view(right: Right, *methods: str) -> Callable[[View], View]:
 def study_page(
     request: HttpRequest, study: Study, template: str, *, tab: str, status: int = 200, **context: Any
 ) -> HttpResponse:
-    """Render a template that extends `research/study.html`. There, `may.manage` and the like are rights."""
+    """Render a template that extends `research/study.html`, with `tab` as the current tab.
+
+    The template can test the user's rights as `may.manage`, `may.results` and so on.
+    """
     rights = rights_in(researcher(request), study)
     shell = {
         "study": study,

@@ -36,23 +36,32 @@ Message = tuple[int, str, str]
 
 RECEIPT_LIFE = timedelta(days=1)
 DOUBLE_CLICK = timedelta(seconds=60)
-"""A copy that comes later than this may be meant as a new request, so it is told that nothing was done."""
+"""A copy that comes later than this may be meant as a new request, so the user is told that nothing was done.
+"""
 PATIENCE_SECONDS = 10
 ABANDONED = timedelta(minutes=10)
 """A first copy that has not been answered in this time was cut off, as by a restart of the server."""
 SIGN_IN_RECEIPTS = Limit(burst=30, hourly=120)
-"""Receipts for one network's forms that sign someone in. Anybody can send those, and each is a write."""
+"""How many receipts one network may create with the forms that sign someone in.
+
+Anybody can send those forms, and each receipt is a write to the database. Past the limit, they work without
+one.
+"""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The reply to a form that succeeded: where it redirected, and the messages that it added."""
+
     location: str
     notes: list[Message]
     user: int | None
-    """Who was signed in afterwards."""
+    """The id of the user who was signed in afterwards."""
 
 
 class SentForm:
+    """A posted form, identified by keyed hashes so that its contents are never stored."""
+
     def __init__(self, request: HttpRequest) -> None:
         token = request.POST["csrfmiddlewaretoken"]
         self.identity = json.dumps([request.get_full_path(), sorted(request.POST.lists())])
@@ -61,12 +70,15 @@ class SentForm:
         self.receipts = Receipt.objects.filter(form=self.digest)
 
     def claim(self) -> tuple[Receipt, bool]:
-        """The form's receipt, and whether this copy made it. The unique column decides a race."""
+        """The form's receipt, and whether this request created it. If two race, a unique constraint picks
+        one.
+        """
         return Receipt.objects.get_or_create(form=self.digest, defaults={"page": self.page})
 
     def remember(self, answer: Answer) -> None:
         self.receipts.update(answer=self._cipher(json.dumps(asdict(answer)).encode()))
-        # After Pause and then Reopen with one token, a second Pause is a new request and not a copy.
+        # Delete the receipts of the page's other forms. If a user presses Pause, Reopen and Pause on one
+        # page, the second Pause looks like the first but is a new request. Expired receipts go too.
         superseded = Q(page=self.page, answer__isnull=False) & ~Q(form=self.digest)
         Receipt.objects.filter(superseded | Q(created_at__lt=timezone.now() - RECEIPT_LIFE)).delete()
 
@@ -74,16 +86,16 @@ class SentForm:
         return Answer(**json.loads(self._cipher(bytes(encrypted))))
 
     def _cipher(self, data: bytes) -> bytes:
-        """Encrypts or decrypts. Messages name people and studies, which must not outlast their deletion.
+        """Encrypt or decrypt an answer. Its messages may name people and studies that are later deleted.
 
-        The key comes from the form, which is not stored, and serves for this one answer.
+        The key is made from the form's contents, which are not stored, and is used for this one answer only.
         """
         key = salted_hmac("receipt key", self.identity, algorithm="sha256").digest()
         return bytes(a ^ b for a, b in zip(data, hashlib.shake_256(key).digest(len(data)), strict=True))
 
 
 def once(view: View) -> View:
-    """Act on each posted form only once. Put it inside `login_required`."""
+    """Call the view only once for a form, however often it is posted. Put this inside `login_required`."""
 
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
@@ -96,8 +108,9 @@ def once(view: View) -> View:
 def once_signing_in(view: View) -> View:
     """`once` for a form that signs someone in or renews their session. Put it outside `login_required`.
 
-    Signing in replaces the session and CSRF cookies. A browser that never got the new ones is signed in by
-    the second copy. One that did get them fails the CSRF check with that copy, and only needs the redirect.
+    Signing in replaces the session and CSRF cookies, which leaves two cases for a second copy of the form. If
+    the browser never got the new cookies, the second copy signs it in. If it did get them, the copy's old
+    token would fail the CSRF check, so it is given the first copy's redirect before that check.
     """
 
     @csrf_protect
@@ -123,7 +136,10 @@ def once_signing_in(view: View) -> View:
 
 
 def _is_recognisable(request: HttpRequest) -> bool:
-    """Uploads are left out: they are only held for a preview, whose own form does the importing."""
+    """Whether a second copy of this request could be recognised.
+
+    Uploads are left out. Sending one twice does no harm, because it only leads to a preview.
+    """
     return request.method == "POST" and "csrfmiddlewaretoken" in request.POST and not request.FILES
 
 
@@ -156,7 +172,8 @@ def _act(request: HttpRequest, form: SentForm, act: Callable[[], HttpResponseBas
                 answer = Answer(response.url, notes, request.user.pk)
         return response
     finally:
-        # The view's work stands, so a failure here must not tell the user that nothing was saved.
+        # The view's changes are already committed. A database error here must not give an error page, which
+        # would tell the user that nothing was saved.
         with suppress(DatabaseError):
             if answer:
                 form.remember(answer)
@@ -184,7 +201,7 @@ def _is_recent(receipt: Receipt) -> bool:
 
 
 def _waiting_messages(request: HttpRequest) -> list[Message]:
-    """The messages that wait to be shown, which go on waiting."""
+    """The messages that are waiting to be shown. Reading them here does not mark them as shown."""
     storage = cast(BaseStorage, messages.get_messages(request))
     notes = [(each.level, str(each.message), each.extra_tags or "") for each in storage]
     storage.used = False

@@ -30,7 +30,7 @@ class Row:
     done: bool
     segmentations: list[Segmentation]
     number: int | None
-    """Of the first utterance that matches the search, from 1."""
+    """The number of the first utterance that matches the search, counting from 1."""
     excerpt: str
 
 

@@ -1,4 +1,4 @@
-"""The vote-peak page, its live state and its figure."""
+"""A dialogue's page, with its chart of votes: the page itself, its updates, its figure, and redaction."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -50,7 +50,7 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_view(Right.READ)
 def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """What the page draws, or 204 if that is still the `version` that it has."""
+    """The JSON that the page polls for. The reply is 204 if the page's `version` is still current."""
     dialogue = unblinded_dialogue(researcher(request), study, pk)
     aggregator, known = request.GET.get("aggregator", ""), request.GET.get("version")
     if known != current_version(study, aggregator):
@@ -70,7 +70,7 @@ def dialogue_figure(request: HttpRequest, study: Study, pk: int, form: str) -> H
 
 @study_view(Right.MANAGE, "GET", "POST")
 def redact_utterance(request: HttpRequest, study: Study, pk: int, number: int) -> HttpResponse:
-    """Ask first, then redact. `number` counts from 1, as the page does."""
+    """GET asks for confirmation and POST redacts. `number` counts from 1, as the page does."""
     dialogue = get_object_or_404(study.dialogues, pk=pk)
     if not 1 <= number <= dialogue.length:
         raise Http404("There is no such utterance.")

@@ -1,4 +1,4 @@
-"""The review tab."""
+"""The review tab: the gaps where the crowd differs from an expert, or where its votes are split."""
 
 import re
 

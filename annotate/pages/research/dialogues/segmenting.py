@@ -1,4 +1,4 @@
-"""An expert's page: one whole dialogue in the volunteers' editor."""
+"""The page on which an expert segments a whole dialogue, in the same editor that volunteers use."""
 
 from typing import Any
 
@@ -23,12 +23,15 @@ from metrics.boundaries import from_text, to_text
 
 @study_view(Right.SEGMENT, "GET", "POST")
 def segment_dialogue(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """The form posts to its own address, so the starting point that filled it is the one recorded."""
+    """The form posts to the page's own address, so the starting point in its query string is the one
+    recorded.
+    """
     dialogue = get_object_or_404(study.dialogues, pk=pk)
     if request.method == "POST":
         return _save(request, dialogue)
     user = researcher(request)
-    # Read before the marks: if a save comes in between, this page counts as stale and not as current.
+    # The version is read before the marks. If another tab saves in between, this page then counts as
+    # outdated, and cannot overwrite that save unnoticed.
     version = work_on(user, dialogue).version
     marks = starting_marks(
         user, dialogue, _starting_point(request, dialogue), request.GET.get("aggregator", "")
@@ -54,18 +57,19 @@ def _save(request: HttpRequest, dialogue: Dialogue) -> HttpResponse:
     )
     if "onward" in request.POST and (following := next_unsegmented(user, dialogue)):
         return redirect("segment-dialogue", slug, following.pk)
-    # Seeing the votes makes a blind segmentation final, so that is a step of its own.
+    # Once a blind expert sees the votes, they can no longer correct their segmentation. So they return to the
+    # editor, and open the votes when they choose to.
     return redirect("segment-dialogue" if is_unexposed(user, dialogue) else "dialogue", slug, dialogue.pk)
 
 
 def _editor(
     request: HttpRequest, dialogue: Dialogue, marks: str, version: str, **context: Any
 ) -> HttpResponse:
-    """`version` is that of the saved work which the form may replace."""
+    """Show the editor with `marks`. `version` is the `Work.version` of the saved work that it may replace."""
     user, starting_point = researcher(request), _starting_point(request, dialogue)
     named = dialogue.study.segmentations.filter(name=starting_point)
-    # A draft belongs to one starting point and one version of the saved work. A form that comes back
-    # unsaved keeps its draft.
+    # The browser keeps unsaved marks as a draft, named after the starting point and the version of the saved
+    # work. A form that is shown again unsaved keeps the name that it had.
     draft_of = request.POST.get("draft_of", version)
     return study_page(
         request,
@@ -90,11 +94,14 @@ def _editor(
 
 
 def _starting_point(request: HttpRequest, dialogue: Dialogue) -> str:
-    """The starting point's name. A posted form gives its id, since an owner may have renamed it meanwhile."""
+    """The name of the segmentation that the expert adjudicates from, or empty text.
+
+    A posted form also gives its id, which is preferred, because an owner may have renamed it meanwhile.
+    """
     names = {str(pk): name for pk, name in dialogue.study.segmentations.values_list("pk", "name")}
     return names.get(request.POST.get("source_id", ""), request.GET.get("from", ""))
 
 
 def _drafts_of(user: User, dialogue: Dialogue) -> str:
-    """How the names of all this person's drafts of the dialogue begin."""
+    """The prefix of the names under which the browser stores this user's drafts of the dialogue."""
     return f"expert-{user.pk}-{dialogue.study.seed}-{dialogue.pk}-"

@@ -1,7 +1,7 @@
-"""A sheet as the JSON that the vote-peak page draws.
+"""The JSON from which `static/js/peaks.js` draws a dialogue's chart of votes.
 
-Every list has an entry for each utterance and speaks of the gap before it; a boundary is the index of
-the utterance that it opens.
+Lists of votes, viewers and scores have an entry for each utterance, which describes the gap before it. A
+boundary is given as the index of the utterance that follows it.
 """
 
 from typing import Any
@@ -63,6 +63,7 @@ def page_state(dialogue: Dialogue, sheet: Sheet) -> dict[str, Any]:
 
 
 def _fit(sheet: Sheet) -> dict[str, Any]:
+    """How current a fitted consensus is, its probabilities, and where it differs from the peak rule."""
     fit: dict[str, Any] = {"covers": sheet.shown.responses, "current": sheet.shown.current, "differs": []}
     if consensus := sheet.shown.consensus:
         fit["differs"] = _openers(consensus.boundaries != peak_boundaries(sheet.votes, sheet.viewers))
@@ -82,6 +83,7 @@ def _label_sets(sheet: Sheet) -> list[dict[str, Any]]:
 
 
 def _openers(boundaries: Boundaries, start: int = 0) -> list[int]:
+    """The index of the utterance after each boundary."""
     openers: list[int] = (np.flatnonzero(boundaries) + start + 1).tolist()
     return openers
 

@@ -1,4 +1,4 @@
-"""The preview's form for correcting how files are read, and the sample that shows the effect."""
+"""For an upload's preview: the form that corrects how the files are read, and a sample of the result."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from segmentation.formats.read.headers import is_label
 from segmentation.formats.read.source import Choice, Unreadable
 
 NO_COLUMN = " "
-"""Headers are trimmed, so none is a space."""
+"""The value of the choice "no such column". It cannot be a real header, because headers are trimmed."""
 SAMPLE_DIALOGUES = 3
 SAMPLE_UTTERANCES = 8
 
@@ -49,7 +49,8 @@ def read_choices(query: QueryDict) -> Choices:
     encoding = query.get("encoding")
     return Choices(
         {role: header.strip() for role in ROLES if (header := query.get(role))},
-        # Left as they were offered, the boxes must not rule out the columns of files that were not reached.
+        # The form lists only the columns of the files that were read before an error. If the user changed no
+        # tick, choose automatically, or the label columns of the later files would be left out.
         None if ticked == query.getlist("usual") else ticked,
         encoding if encoding in ENCODINGS else None,
         replace_codebook="replace_codebook" in query,

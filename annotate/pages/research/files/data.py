@@ -51,7 +51,10 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.MANAGE, "GET", "POST")
 def upload(request: HttpRequest, study: Study, token: str) -> HttpResponse:
-    """The preview. Its choices are in the address, so what is confirmed is what was shown."""
+    """Preview an upload (GET), or add or discard it (POST).
+
+    The choices of columns are in the query string, so the files are added exactly as they were previewed.
+    """
     try:
         return _preview_or_add(request, study, uploads.find(study, token))
     except uploads.Gone as gone:
@@ -98,6 +101,7 @@ def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpRes
 
 
 def _codebook_digest(study: Study) -> str:
+    """Sent with the preview's form, to notice if the codebook changes before the files are added."""
     return hashlib.sha256(json.dumps(study.codebook).encode()).hexdigest()
 
 

@@ -34,7 +34,7 @@ def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Right.MANAGE, "GET", "POST")
 def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     segmentation = study.segmentations.filter(pk=pk).first()
-    # As after a second click, or going back to this page.
+    # It may be gone already, after a second click or when the user goes back to this page.
     if segmentation is None:
         messages.success(request, "That segmentation is no longer in the study.")
         return redirect("data", study.slug)

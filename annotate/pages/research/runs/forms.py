@@ -11,7 +11,7 @@ from segmentation.segmenters.base import Parameters
 from segmentation.segmenters.llm.providers import find_provider, provider_names
 
 PREFIX = "set-"
-"""Keeps a method's parameters apart from the form's own fields."""
+"""Put before the name of each of a method's parameters, so that none clashes with `name` or `replace`."""
 UP_FRONT = {"provider", "model", "unit", "train", "like", "labels", "labels_study", "mean_length", "pick_num"}
 
 
@@ -49,7 +49,7 @@ class RunForm(forms.Form):
 
 
 def _choices(key: str, study: Study, user: User) -> list[tuple[str, str]] | None:
-    """The things that a parameter may name, where the site knows them."""
+    """The options for a parameter that names a provider, segmentation or study. `None` for any other."""
     if key == "provider":
         return [(name, f"{name} ({find_provider(name).destination})") for name in provider_names()]
     if key in ("train", "like"):
@@ -68,7 +68,7 @@ def _choices(key: str, study: Study, user: User) -> list[tuple[str, str]] | None
 def _field(
     key: str, described: dict[str, Any], choices: list[tuple[str, str]] | None, *, required: bool
 ) -> forms.Field:
-    """Only the widget comes from the schema: the method's own declaration validates the value."""
+    """A form field for one property of a method's JSON Schema. The method validates the value later."""
     kind = described | next((each for each in described.get("anyOf", ()) if each.get("type") != "null"), {})
     default = described.get("default")
     common: dict[str, Any] = {
@@ -85,7 +85,7 @@ def _field(
             unset = [("", "This study")]
         return forms.ChoiceField(choices=unset + choices, **common)
     if kind.get("type") == "boolean" and default is None:
-        # A tick box could not leave the choice to the method.
+        # A tick box has no third state for leaving the choice to the method.
         options = [("", "(not set)"), ("true", "yes"), ("false", "no")]
         return forms.NullBooleanField(widget=forms.Select(choices=options), **common)
     if kind.get("type") == "boolean":

@@ -153,7 +153,10 @@ def delete(request: HttpRequest, study: Study, run: Run) -> HttpResponse:
 
 
 def _start(request: HttpRequest, study: Study, orders: Sequence[Order]) -> HttpResponse:
-    """Start the runs, or first show what would leave the machine, in a form that repeats this request."""
+    """Start the runs, unless they would send transcripts to an LLM provider that the user has not agreed to.
+
+    In that case, show what would be sent, with a form that repeats this request and confirms it.
+    """
     try:
         started = control.start_runs(
             study, orders, researcher(request), confirmed=request.POST.getlist("confirmed")

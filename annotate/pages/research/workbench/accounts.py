@@ -19,7 +19,8 @@ from annotate.people.accounts import TOKEN_PREFIX, create_token, user_for_token
 from annotate.site.problems import problem
 from annotate.site.throttle import Limit, client
 
-# Wrong passwords. The tight limit is on one network trying one name, so that nobody is easily locked out.
+# Limits on wrong passwords. The tightest is on one network trying one name, so that someone elsewhere cannot
+# easily lock a researcher out.
 BY_NETWORK_AND_NAME = Limit(burst=5, hourly=12)
 BY_NETWORK = Limit(burst=30, hourly=60)
 BY_NAME = Limit(burst=100, hourly=100)

@@ -1,4 +1,4 @@
-"""The forms of a study's set-up. They check one field at a time; `update_study` checks the whole."""
+"""The forms for a study's settings. They validate single fields, and `update_study` checks combinations."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -84,4 +84,5 @@ class MemberInvitationForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 def current(row: Study | Wording | None, form_class: type[forms.Form]) -> dict[str, Any]:
+    """The stored value of each of the form's fields."""
     return {name: getattr(row, name) for name in form_class.base_fields}

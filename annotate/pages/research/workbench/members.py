@@ -1,4 +1,4 @@
-"""A study's colleagues, and the page that an invited one opens."""
+"""The page that lists and invites a study's colleagues, and the page at which an invited colleague joins."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The settings page on which owners add and exempt names, and see what is masked."""
+"""The settings page on which owners list names to mask and words not to mask, and see the effect."""
 
 from typing import Any
 

@@ -24,7 +24,10 @@ def make_secret(request: HttpRequest) -> tuple[str, str]:
 
 
 def secret_to_show(request: HttpRequest) -> str:
-    """Empty if there is none. Show it only if it matches a stored digest: it may be wrong, or revoked."""
+    """The secret that the page's address stands for, or empty text if there is none.
+
+    Show it only if it matches a stored digest. Another browser computes a wrong one, and it may be revoked.
+    """
     ticket = request.GET.get("made", "")
     try:
         signing.loads(ticket, salt=SALT, max_age=SHOWN_FOR)

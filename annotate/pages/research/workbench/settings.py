@@ -62,7 +62,7 @@ def saved(request: HttpRequest) -> HttpResponse:
 
 
 def apply_settings(request: HttpRequest, study: Study, form_class: type[Form]) -> BaseForm | None:
-    """Save the posted settings. The result is the form to show, or `None` once they are saved."""
+    """Save the posted settings. Returns the form to show, or `None` once they are saved."""
     return save_edits(request, study, form_class, read=lambda: current(study, form_class), write=update_study)
 
 
@@ -83,7 +83,8 @@ def wording(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Right.MANAGE, "GET", "POST")
 def codebook(request: HttpRequest, study: Study) -> HttpResponse:
     initial = [{"label": label, "definition": definition} for label, definition in study.codebook]
-    # A posted form gets no initial rows. Django would leave out an added row that equals the stored one.
+    # A posted formset is given no initial rows. With them, Django would ignore a row that the user added if
+    # it equalled the stored row in that place.
     entries = CodebookForms(request.POST) if request.method == "POST" else CodebookForms(initial=initial)
     baseline = Baseline(request.POST.get(SHOWN, "")) if entries.is_bound else Baseline.of(_codebook(study))
     conflict = False

@@ -31,7 +31,10 @@ CONFLICT = (
 
 
 class Baseline:
-    """What a page showed when it was opened. A field that it does not mention counts as up to date."""
+    """Checksums of the values that a form showed when its page was opened.
+
+    A field that has no checksum counts as edited, and never as in conflict.
+    """
 
     def __init__(self, encoded: str = "") -> None:
         self.checksums = QueryDict(encoded).dict()
@@ -48,9 +51,10 @@ class Baseline:
         return {name: value for name, value in typed.items() if _checksum(value) != self.checksums.get(name)}
 
     def take_conflicts(self, edits: Values, stored: Values) -> list[str]:
-        """The edited fields that were also changed elsewhere. The caller shows their stored values.
+        """The edited fields that someone else has also changed. The caller shows the user their stored
+        values.
 
-        Those values become the baseline, so that saving a second time replaces them.
+        Those values become the baseline, so that the user can overwrite them by saving again.
         """
         found = []
         for name, value in edits.items():
@@ -102,7 +106,7 @@ def _checksum(value: Any) -> str:
 
 
 def _as_a_browser_sends(value: Any) -> Any:
-    """Line endings and outer spaces change on the way through a form, which is not an edit."""
+    """The value without the differences in line ends and outer spaces that a trip through a form causes."""
     if isinstance(value, list | tuple):
         return [_as_a_browser_sends(each) for each in value]
     return value.strip().splitlines() if isinstance(value, str) else value

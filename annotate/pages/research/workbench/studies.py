@@ -1,4 +1,4 @@
-"""A study's creation, overview, publication and deletion."""
+"""The list of studies, and the pages that create, summarise, publish, pause and delete one."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -58,7 +58,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "research/workbench/overview.html",
         tab="overview",
         summary=summarise(study),
-        # Scores that loaded by themselves would make a blind expert's work final without their asking.
+        # Seeing scores ends a blind expert's chance to correct their work, so theirs load only on request.
         scores_on_request=unexposed_dialogues(researcher(request), study).exists(),
         **link_details(study),
     )
