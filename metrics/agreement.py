@@ -16,7 +16,7 @@ def kappa(reference: Boundaries, hypothesis: Boundaries) -> float | None:
 
 
 def confusion(reference: Boundaries, hypothesis: Boundaries) -> tuple[Any, Any, Any, int]:
-    """The boundaries that are shared, the reference's, the hypothesis's, and the number of gaps."""
+    """Four counts: shared boundaries, the reference's boundaries, the hypothesis's boundaries, and gaps."""
     check_comparable(reference, hypothesis)
     return count(reference & hypothesis), count(reference), count(hypothesis), reference.shape[-1]
 

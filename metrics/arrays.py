@@ -12,12 +12,12 @@ Counts = NDArray[np.intp]
 
 
 def count(flags: NDArray[Any]) -> Any:
-    """The entries that are not zero: an `int` for one row, where NumPy is far quicker, else an array."""
+    """The number of non-zero entries in each row. A single row gives an `int`, which is much quicker."""
     return int(np.count_nonzero(flags)) if flags.ndim == 1 else np.count_nonzero(flags, axis=-1)
 
 
 def check_comparable(reference: Boundaries, hypothesis: Boundaries) -> None:
-    """NumPy would stretch a single gap to any length, and would take segment lengths for flags."""
+    """Refuse what NumPy would silently accept: segment lengths for flags, or one gap broadcast to many."""
     if reference.dtype.kind != "b" or hypothesis.dtype.kind != "b":
         raise TypeError("a segmentation is an array of booleans, one for each gap")
     if reference.shape[-1] != hypothesis.shape[-1]:

@@ -12,14 +12,14 @@ def to_edges(boundaries: Boundaries) -> Counts:
 
 
 def from_edges(edges: Counts) -> Boundaries:
-    """Flags for each row of edges."""
+    """The reverse of `to_edges`, for each row of `edges`."""
     flags = np.zeros((len(edges), edges[0, -1] - 1), dtype=np.bool_)
     flags[np.arange(len(edges))[:, None], edges[:, 1:-1] - 1] = True
     return flags
 
 
 def with_shuffles(boundaries: Boundaries, shuffles: int, seed: int) -> Counts:
-    """Rows of edges: the segmentation itself, then its shuffles."""
+    """The segmentation's edges (see `to_edges`) in the first row, and a shuffle's in each other row."""
     own = to_edges(boundaries)
     # Sorted first, so that segmentations with the same lengths get the very same chance level.
     lengths = np.tile(np.sort(own[1:] - own[:-1]), (shuffles, 1))

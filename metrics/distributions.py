@@ -19,7 +19,7 @@ TINY = np.finfo(np.float64).tiny
 NOT_RATED = -1
 MOST_DENSE_CLASSES = 64
 MOST_CELLS_AN_UTTERANCE = 5
-"""Within both limits, a full table of segments by classes is quicker than a sparse one."""
+"""While both of these limits hold, a full table of segments by classes is quicker than a sparse one."""
 
 
 class Shares(Protocol):

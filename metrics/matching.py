@@ -30,8 +30,9 @@ def boundary_similarities(reference: Boundaries, hypothesis: Boundaries) -> Floa
 def hits_within_one(reference: Boundaries, hypothesis: Boundaries) -> Any:
     """The most pairs that can be made of boundaries at most one gap apart.
 
-    A shared boundary can hand a near miss along: gaps 1 and 2 against gaps 2 and 3 make two pairs.
-    So the answer is the shared boundaries plus the near misses that appear once they are taken out.
+    Pairing exact matches first is not always best: gaps 1 and 2 against gaps 2 and 3 make two pairs,
+    (1, 2) and (2, 3). The answer is the number of shared boundaries, plus the near misses that appear
+    once the shared gaps are removed from both sides.
     """
     signs = disagreements(reference, hypothesis)
     shared = reference & hypothesis

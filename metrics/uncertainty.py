@@ -1,7 +1,7 @@
-"""Study-level figures, their bootstrap intervals, and the paired test.
+"""Statistics of a whole study, their bootstrap intervals, and the paired test.
 
-Every figure is a fraction of sums over dialogues: a mean is the sum of scores over the sum of ones,
-and a pooled kappa is a fraction of four summed counts. So a dialogue is a row of tallies, a figure is
+Every statistic is a fraction of sums over dialogues: a mean is the sum of scores over the sum of ones,
+and a pooled kappa is a fraction of four summed counts. So a dialogue is a row of tallies, a statistic is
 a `Formula` of their sums, and resampling dialogues is one matrix product.
 """
 
@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 from metrics.arrays import Floats
 
 Formula = Callable[..., tuple[Any, Any]]
-"""From the sum of each tally to a numerator and a denominator. It is undefined where the latter is 0."""
+"""From the sum of each tally to a numerator and a denominator. The result is undefined if that is 0."""
 
 SEED = 2009
 RESAMPLES = 2000
 FEWEST_DIALOGUES = 5
 FLIPS = 2**13
-"""Up to 13 dialogues, that is every way to flip them, and the test is exact."""
+"""How many ways of swapping the paired test tries. Up to 13 dialogues that is all of them, so p is exact."""
 
 BLOCK = 2**16
-"""The weights that are widened to floats at a time."""
+"""How many bootstrap weights are converted from bytes to floats at a time, which bounds the memory."""
 
 
 def ratio(numerator: Any, denominator: Any) -> tuple[Any, Any]:
@@ -48,14 +48,14 @@ def estimate(formula: Formula, tallies: Floats) -> float | None:
 
 
 def resample(tallies: Floats) -> Floats:
-    """Each tally's sum in each bootstrap sample of the dialogues. There are none of too few dialogues."""
+    """Each tally's sum in each bootstrap sample of the dialogues. Too few dialogues give no samples."""
     if len(tallies) < FEWEST_DIALOGUES:
         return np.empty((tallies.shape[1], 0))
     return _weighted_sums(_times_drawn(len(tallies)), tallies)
 
 
 def interval(formula: Formula, resampled: Floats, dialogues: int) -> list[float] | None:
-    """The 95% interval, over the samples in which the figure is defined."""
+    """The 95% interval, over the samples in which the statistic is defined."""
     values = np.sort(_defined(formula, resampled))
     if not len(values):
         return None
@@ -81,7 +81,7 @@ def paired_p(formula: Formula, first: Floats, second: Floats) -> float | None:
 def _tail(dialogues: int) -> float:
     """The share of samples to leave out on each side, by the expanded percentile method.
 
-    A plain 2.5% is too narrow for a small study: it forgets that the spread is itself an estimate.
+    A plain 2.5% is too narrow for a small study: it ignores that the spread is itself an estimate.
     """
     from scipy.special import ndtr, stdtrit
 
@@ -114,7 +114,7 @@ def _flips(dialogues: int) -> NDArray[np.uint8]:
 
 
 def _weighted_sums(weights: NDArray[np.uint8], tallies: Floats) -> Floats:
-    """`einsum` stays on one core and sums in one order, where BLAS would vary with the threads at hand."""
+    """Uses `einsum`, which always adds in the same order. A BLAS product varies with its thread count."""
     by_tally = np.ascontiguousarray(tallies.T)
     blocks = np.array_split(weights, 1 + weights.size // BLOCK)
     return np.hstack([np.einsum("td,sd->ts", by_tally, block.astype(np.float64)) for block in blocks])

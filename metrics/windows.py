@@ -18,7 +18,7 @@ Width = int | Counts | None
 
 
 def window_size(reference: Boundaries) -> Any:
-    """Half the reference's mean segment length, halves to even, at least 2 and at most every gap."""
+    """k: half the reference's mean segment length, rounded half to even, from 2 up to the number of gaps."""
     gaps = reference.shape[-1]
     half = (gaps + 1) / (2 * count(reference) + 2)
     if reference.ndim == 1:

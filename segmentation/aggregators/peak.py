@@ -8,14 +8,14 @@ from metrics.boundaries import Boundaries
 from segmentation.aggregators.base import Counts
 
 ROUNDING = 1e-9
-"""A share that is this close to the mean is compared with it in fractions."""
+"""A share this close to the mean is compared with it in exact fractions, so that rounding cannot decide."""
 
 
 def peak_boundaries(votes: Counts, viewers: Counts, *, strict: bool = False) -> Boundaries:
-    """The gaps whose share is above both neighbours' and not below the mean share.
+    """The gaps whose share of votes is above both neighbours' and not below the dialogue's mean share.
 
     A run of equal shares is one peak at its middle or, if `strict`, none. Gaps lie along the last
-    axis, so that many crowds on one dialogue, stacked as rows, take one call.
+    axis, so that one call can take many crowds on the same dialogue, stacked as rows.
     """
     votes, viewers = np.broadcast_arrays(votes, viewers)
     shape = votes.shape
@@ -23,7 +23,8 @@ def peak_boundaries(votes: Counts, viewers: Counts, *, strict: bool = False) -> 
         return np.zeros(shape, dtype=np.bool_)
     votes, viewers = votes.reshape(-1, shape[-1]), viewers.reshape(-1, shape[-1])
 
-    # Division rounds correctly, so below 2**26 viewers these floats order and tie as the fractions do.
+    # With fewer than 2**26 viewers, these floats compare exactly as the fractions would, ties included.
+    # Each row is padded with a 0 at both ends, so that all rows can be searched as one line.
     shares = np.zeros((len(votes), shape[-1] + 2))
     np.divide(votes, viewers, out=shares[:, 1:-1], where=viewers > 0)
     line = shares.ravel()

@@ -1,4 +1,7 @@
-"""Each utterance's role and label, by plurality under every aggregator. A tie is unknown."""
+"""The crowd's role and label for each utterance: the most frequent answer, or unknown on a tie.
+
+The study's aggregator only decides boundaries, and plays no part here.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -32,7 +35,7 @@ def crowd_labels(dialogue: Dialogue) -> Labels:
 def _winners(
     length: int, answers: Sequence[tuple[Response, NDArray[np.bool_ | np.int32]]], choices: int
 ) -> Iterable[int]:
-    """One person counts once an utterance: where their responses overlap, the earliest answer stands."""
+    """Each utterance's most frequent answer. Where a volunteer answered twice, the earlier one is used."""
     if not answers or not choices:
         return [NO_ANSWER] * length
     rows = {name: row for row, name in enumerate({response.volunteer for response, _ in answers})}

@@ -13,11 +13,11 @@ FOLLOWS = (ON[:, None] == BEFORE) & (AFTER[:, None] == ON)
 
 
 class Chain:
-    """Gaps are numbered through the dialogues in order. Each step advances every dialogue by one."""
+    """Gaps are numbered in order through all dialogues. One step handles the next gap of each dialogue."""
 
     def __init__(self, lengths: Sequence[int]) -> None:
         sizes = np.array(lengths)
-        # Longest first, so that those still running are always the first rows.
+        # Longest first, so that the dialogues which still have gaps at any step are the first rows.
         order = np.argsort(-sizes, kind="stable")
         starts = (sizes.cumsum() - sizes)[order]
         running = np.searchsorted(-sizes[order], -np.arange(sizes.max()))

@@ -1,8 +1,9 @@
 """A consensus that learns how far to trust each volunteer, and counts near misses.
 
-True boundaries are a hidden chain (`chain`), and each volunteer clicks on and beside them in their
-own way, the same in every dialogue (`skills`). Each is estimated from the other in turn. Nothing is
-drawn at random, and names only tell volunteers apart.
+The true boundaries are a hidden Markov chain (`chain.py`). Each volunteer has their own chances of
+clicking on and beside a boundary, which are the same in every dialogue (`skills.py`). Boundaries and
+skills are estimated from each other in turn, as in expectation-maximisation. The fit uses no random
+numbers, and renaming the volunteers does not change it.
 """
 
 from collections.abc import Sequence
@@ -31,14 +32,14 @@ DIGITS = 6
 def weighted_consensus(study: Sequence[Ballots]) -> list[Consensus]:
     answered = [each for each in study if each.seen.any()]
     chances = _fit(answered) if answered else []
-    bar = _bar(chances)
+    threshold = _threshold(chances)
     fitted = iter(chances)
     found = (next(fitted) if each.seen.any() else np.full(each.seen.shape[1], np.nan) for each in study)
-    return [Consensus(_decide(own, each, bar), own) for each, own in zip(study, found, strict=True)]
+    return [Consensus(_decide(own, each, threshold), own) for each, own in zip(study, found, strict=True)]
 
 
 class Block:
-    """Some dialogues that are worked on together. Memory then holds the workings of one block only."""
+    """Dialogues that are processed together. Only one block's intermediate arrays are in memory at a time."""
 
     def __init__(self, dialogues: Sequence[Ballots], columns: dict[str, int]) -> None:
         self.lengths = [each.seen.shape[1] for each in dialogues]
@@ -49,7 +50,10 @@ class Block:
         self.passed = _table([each.seen & ~each.marked for each in dialogues], people, len(columns))
 
     def infer(self, logs: tuple[Floats, Floats], transitions: tuple[float, float]) -> tuple[Floats, Floats]:
-        """The chance of each state and situation on each gap, given the logs of a click and a pass."""
+        """The chance of each state and situation on each gap.
+
+        `logs` holds the log-probabilities that each volunteer clicks, and does not, in each situation.
+        """
         evidence = relative_likelihood(self.clicked @ logs[0] + self.passed @ logs[1])
         likelihood = evidence @ SITUATIONS.T
         states = self.chain.posterior(likelihood, *transitions)
@@ -83,8 +87,8 @@ def _fit(study: Sequence[Ballots]) -> list[Floats]:
             totals += block.seen @ states
             chances.append(states @ ON)
         skills = learn_skills(clicked, passed, skills.mix)
-        # Boundaries are as frequent as attentive volunteers' clicks. Left to maximum likelihood, the
-        # rate on a crowd that disagrees sinks until only the surest boundaries remain.
+        # The rate of boundaries is set to the click rate of the attentive volunteers. If a crowd disagrees,
+        # the maximum-likelihood rate would keep falling until only the surest boundaries remained.
         rate = (skills.attention @ clicks + 0.5) / (skills.attention @ views + 1)
         adjacency = min(1, (totals @ (ON * AFTER) / rate + 1) / (totals @ ON + 2))
     return [own for block, found in zip(blocks, chances, strict=True) for own in block.by_dialogue(found)]
@@ -93,8 +97,9 @@ def _fit(study: Sequence[Ballots]) -> list[Floats]:
 def _transitions(rate: float, adjacency: float) -> tuple[float, float]:
     """The chance of a boundary after a plain gap and after a boundary, such that they come at `rate`.
 
-    `adjacency` is how often boundaries were neighbours, against chance. A vote split over two gaps looks
-    like two boundaries, so it is squared: it dies away unless the same people keep clicking both.
+    `adjacency` is how often boundaries were neighbours in the last round, relative to chance. A vote that
+    is split over two gaps looks like two neighbouring boundaries. Squaring makes `adjacency` shrink from
+    round to round, unless the same people really do click both gaps.
     """
     repeats = rate * max(adjacency**2, 0.012)
     return min(0.9, rate * (1 - repeats) / (1 - rate)), repeats
@@ -109,25 +114,29 @@ def _table(flags: Sequence[Boundaries], people: Sequence[NDArray[np.int32]], vol
     return sparse.csr_array((np.ones(len(who), dtype=np.bool_), who, ends), shape=(len(ends) - 1, volunteers))
 
 
-def _bar(chances: Sequence[Floats]) -> float:
-    """A threshold does best at half the F-score that can be expected. The fit is too sure on a crowd that
-    disagrees, and the power allows for that."""
+def _threshold(chances: Sequence[Floats]) -> float:
+    """The probability above which the best gap of a split vote becomes a boundary.
+
+    The threshold that maximises the F-score is half of the F-score that can be expected, which `surety`
+    estimates. The fit is overconfident if a crowd disagrees, so the power of 1.25 lowers that estimate.
+    """
     surety = sum(np.nansum(each**2) for each in chances) / (sum(np.nansum(each) for each in chances) + 1e-9)
     return round(float(surety**1.25) / 2, DIGITS)
 
 
-def _decide(chances: Floats, votes: Ballots, bar: float) -> Boundaries:
+def _decide(chances: Floats, votes: Ballots, threshold: float) -> Boundaries:
     """Gaps that are more likely boundaries than not, the best gap of a split vote, and unanimous ones."""
     line = np.pad(np.nan_to_num(chances), 1)
     before, here, after = line[:-2], line[1:-1], line[2:]
-    # A miss by one gap earns half the credit. The chain's own rhythm never makes a boundary by itself.
-    summit = (here > before) & (here >= after) & (here + (before + after) / 2 > bar)
+    # The neighbours count half, since a boundary that is one gap off earns half the credit. A gap that nobody
+    # clicked is never a boundary, however likely the chain makes it.
+    summit = (here > before) & (here >= after) & (here + (before + after) / 2 > threshold)
     clicks = votes.votes
     return _without_rivals(((here > 0.5) | summit | (clicks == votes.viewers)) & (clicks > 0), votes)
 
 
 def _without_rivals(boundaries: Boundaries, votes: Ballots) -> Boundaries:
-    """Neighbours that few clicked together are two views of one boundary. The one with more votes stays."""
+    """Of two neighbouring boundaries that few people both clicked, keep only the one with more votes."""
     gaps = np.flatnonzero(boundaries[:-1] & boundaries[1:])
     first = votes.marked[:, gaps] & votes.seen[:, gaps + 1]
     second = votes.marked[:, gaps + 1] & votes.seen[:, gaps]

@@ -2,7 +2,8 @@
 
 A kind is a chance of seeing a boundary, of putting it one gap early or late, and of clicking for no
 reason. Choosing among kinds takes far fewer clicks than estimating every chance freely, which matters
-because most volunteers do a single passage. The weights are only a start: the mix is learned.
+because most volunteers do a single passage. The tables below give each chance a prior weight. The mix of
+kinds starts from those weights, and is then learned from the crowd.
 """
 
 from dataclasses import dataclass
@@ -16,16 +17,16 @@ SEES = {0.2: 0.05, 0.35: 0.08, 0.5: 0.12, 0.65: 0.15, 0.8: 0.2, 0.9: 0.2, 0.97: 
 STRAYS = {0.001: 0.1, 0.005: 0.2, 0.02: 0.3, 0.05: 0.2, 0.1: 0.12, 0.2: 0.06, 0.35: 0.04}
 SLIPS = {(0.01, 0.01): 0.3, (0.05, 0.05): 0.3, (0.18, 0.18): 0.2}
 SLIPS |= {(0.35, 0.03): 0.05, (0.03, 0.35): 0.05, (0.7, 0.02): 0.03, (0.02, 0.7): 0.03}
-"""(Early, late)."""
+"""The keys are the chances of clicking one gap early and one gap late."""
 GUESSES = dict.fromkeys((0.002, 0.02, 0.05, 0.1, 0.18, 0.27, 0.37, 0.5, 0.65, 0.8, 0.97), 0.01)
-"""The click rates of those who do not read."""
+"""The click rates of volunteers who click without reading."""
 MIX_WEIGHT = 10
 """The starting mix counts as this many volunteers."""
 BLOCK = 250
 
 # Some gaps mislead everybody at once: a faint boundary, or a decoy where there is none. Without these
-# a crowd's shared doubts would pass for its members' carelessness. A situation is how strongly a gap
-# appeals, and whether a boundary lies just before or after it.
+# a crowd's shared doubts would be taken for carelessness. A gap's situation is how strongly it
+# attracts clicks, and whether a boundary lies just before or after it.
 FAINT, DECOY = 0.5, 0.25
 FAINT_SHARE = 0.15
 DECOY_SHARE = np.where(BEFORE | AFTER, 0.2, 0.08)[:, None]

@@ -8,22 +8,23 @@ from segmentation.aggregators.base import Ballots, Consensus
 from segmentation.aggregators.peak import peak_boundaries
 
 DISPUTE = 0.2
-"""The doubt that a gap adds where `peak` and `weighted` differ. The fit can be sure too soon, having
-taken a side between two volunteers; and a settled passage may also be read under `peak`."""
+"""Extra doubt for each gap on which `peak` and `weighted` differ. There are two reasons: the fit can become
+sure too soon by siding with one of two volunteers, and a researcher may later switch to `peak`."""
 TOLERANCE = 1.15
-"""The most doubt that a boundary may carry is this over the responses allowed beyond the first two, since
-whoever would pay for more wants a surer answer."""
+"""A passage settles once its doubt for each expected boundary is below `TOLERANCE / (maximum - 2)`, where
+`maximum` is the most responses that the study allows. A study that allows more wants a surer answer."""
 LOOSEST = 5
-"""A maximum below this makes the rule no laxer."""
+"""A smaller maximum is treated as this one, so that the limit on doubt never becomes too lax."""
 
 
 def settled(
     votes: Ballots, weighted: Consensus, passages: Iterable[tuple[int, int]], maximum: int
 ) -> list[bool]:
-    """For each (start, stop) in one dialogue. It takes two viewers of every gap to settle a passage.
+    """Whether each passage (start, stop) of one dialogue has settled. Every gap needs two viewers first.
 
-    A gap's doubt is the variance of its probability. A passage's is their sum for each boundary that it
-    is expected to hold, so that long and short, dense and sparse passages are judged alike.
+    A gap's doubt is p(1 - p), where p is its chance of being a boundary. A passage's doubt is the sum over
+    its gaps, divided by its expected number of boundaries, so that
+    long and short, dense and sparse passages are judged alike.
     """
     chances = np.asarray(weighted.probabilities)
     disputed = peak_boundaries(votes.votes, votes.viewers) != weighted.boundaries
