@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     segmentations: int
     labels: int
     responses: int
-    """On each dialogue, each from another volunteer."""
+    """The number of responses on each dialogue, all from different volunteers."""
     passage: int
 
 

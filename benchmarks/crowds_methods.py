@@ -13,12 +13,13 @@ from benchmarks.measure import WORKSPACE
 from metrics import kappa, window_diff
 from metrics.boundaries import Boundaries
 from segmentation.aggregators import AGGREGATORS
-from segmentation.aggregators.base import Aggregator, Ballots, Consensus
+from segmentation.aggregators.base import Ballots, Consensus, StudyRule
 
 FIRST_SEED = 100
-"""Settings were chosen on lower seeds."""
+"""The aggregators' constants were tuned on lower seeds, so the benchmark starts here."""
 
-# Without their dependencies: the methods used here need no transformers, and NumPy must stay ours.
+# Installed without their dependencies. The methods used here do not need transformers, and crowd-kit must
+# run on the same NumPy as Turnmark.
 CROWD_KIT = ("crowd-kit==1.4.2", "pandas==2.3.3", "pytz", "tzdata")
 
 
@@ -46,7 +47,7 @@ def crowd_kit(method: str, study: Sequence[Ballots], **settings: Any) -> list[Co
     return [Consensus(each) for each in np.split(found.sort_index().to_numpy() == 1, edges[1:-1])]
 
 
-METHODS: dict[str, Aggregator] = {
+METHODS: dict[str, StudyRule] = {
     **AGGREGATORS,
     "Dawid-Skene": partial(crowd_kit, "DawidSkene"),
     "MACE": partial(crowd_kit, "MACE", n_restarts=2),
@@ -57,7 +58,7 @@ def cut(method: str, study: Sequence[Ballots]) -> list[Boundaries]:
     return [each.boundaries for each in METHODS[method](study)]
 
 
-def to_ballots(marks: Mapping[str, Boundaries]) -> Ballots:
+def to_votes(marks: Mapping[str, Boundaries]) -> Ballots:
     marked = np.array(list(marks.values()))
     return Ballots(list(marks), marked, np.ones_like(marked))
 

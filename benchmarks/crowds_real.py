@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.crowds_methods import FIRST_SEED, METHODS, cell, cut, pooled_kappa, to_ballots
+from benchmarks.crowds_methods import FIRST_SEED, METHODS, cell, cut, pooled_kappa, to_votes
 from benchmarks.measure import CORPORA, print_table
 from metrics import boundary_similarity
 from metrics.boundaries import Boundaries, from_lengths
@@ -24,7 +24,7 @@ def read(name: str) -> list[Item]:
 
 
 def panel(items: Sequence[Item], coders: Sequence[str]) -> list[Any]:
-    return [to_ballots({coder: item[coder] for coder in coders}) for item in items]
+    return [to_votes({coder: item[coder] for coder in coders}) for item in items]
 
 
 def agreement(references: Sequence[Boundaries], found: Sequence[Boundaries]) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import crowds_real
-from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, cut, pooled_kappa, to_ballots
+from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, cut, pooled_kappa, to_votes
 from benchmarks.measure import cpu_seconds, print_table
 from metrics import window_diff
 from metrics.boundaries import Boundaries
@@ -27,7 +27,7 @@ def draw_truths(passages: int, seed: int) -> list[Boundaries]:
 def calibrated(responses: int, seed: int, passages: int = 40, random_share: float | None = None) -> Trial:
     truths = draw_truths(passages, seed)
     given = simulate_responses(truths, responses, seed, random_share=random_share)
-    return truths, [to_ballots({each.volunteer: each.boundaries for each in own}) for own in given]
+    return truths, [to_votes({each.volunteer: each.boundaries for each in own}) for own in given]
 
 
 def other_task(rate: float, seed: int) -> Trial:
@@ -41,7 +41,7 @@ def other_task(rate: float, seed: int) -> Trial:
         for place in random.permutation(short)[: volunteer.stamina]:
             scene = Scene(truths[place], 0.85 * truths[place], np.zeros(69))
             marks[place][volunteer.name] = volunteer.mark(scene, random)
-    return truths, list(map(to_ballots, marks))
+    return truths, list(map(to_votes, marks))
 
 
 def trials(draw: Callable[[int], Trial], count: int = 5) -> list[Trial]:

@@ -1,11 +1,11 @@
-"""How many responses stop-when-settled saves, on simulated studies that run as the site's do."""
+"""How many responses stop-when-settled saves, on simulated studies that hand out passages as the site does."""
 
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, cut, to_ballots
+from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, cut, to_votes
 from benchmarks.crowds_simulated import draw_truths
 from benchmarks.measure import print_table
 from metrics.boundaries import Boundaries
@@ -14,7 +14,7 @@ from segmentation.aggregators.weighted.stopping import settled
 from segmentation.simulation import draw_scene, draw_volunteers
 
 REFIT_AFTER = 0.3
-"""The responses a passage that arrive between two of the worker's fits."""
+"""How many responses each passage gets between one of the worker's fits and the next."""
 
 
 class Collection:
@@ -43,10 +43,10 @@ class Collection:
                 self.marks[place][volunteer.name] = volunteer.mark(self.scenes[place], self.random)
                 self.counts[place] += 1
                 unfitted += 1
-        return list(map(to_ballots, self.marks))
+        return list(map(to_votes, self.marks))
 
     def _settled(self, maximum: int) -> Any:
-        study = list(map(to_ballots, self.marks))
+        study = list(map(to_votes, self.marks))
         fitted = zip(study, METHODS["weighted"](study), self.truths, strict=True)
         return np.array([settled(own, fit, [(0, len(truth) + 1)], maximum)[0] for own, fit, truth in fitted])
 

@@ -18,7 +18,7 @@ from metrics.goldfree import by_formulas, encode
 from metrics.matching import boundary_similarities
 from metrics.windows import pks, window_diffs, window_size
 from segmentation.comparison.crowd.analysis import analyse
-from segmentation.comparison.inputs import gather
+from segmentation.comparison.inputs import prepare
 from segmentation.comparison.options import Options
 from segmentation.comparison.study import compare
 from segmentation.formats import read_paths
@@ -26,7 +26,7 @@ from segmentation.records import Corpus, Dialogue, Response
 
 RESPONSES = 2000
 MEAN_LENGTHS = (3, 4, 5, 6, 7, 8, 10, 15, 22, 34)
-"""Of the ten segmentations: from the exchanges of the 2009 paper to the topics of the 2026 one."""
+"""The ten segmentations' mean segment lengths, from the 2009 paper's exchanges to the 2026 one's topics."""
 
 generator = np.random.default_rng(0)
 
@@ -184,7 +184,7 @@ def by_study_size() -> None:
     for dialogues in (100, 300, 1000):
         corpus = synthetic_study(dialogues)
         comparison = cpu_seconds(partial(compare, corpus, Options()), repeats=1)
-        analysis = cpu_seconds(partial(analyse, gather(corpus, Options())), repeats=1)
+        analysis = cpu_seconds(partial(analyse, prepare(corpus, Options())), repeats=1)
         rows.append(
             [*(f"{dialogues * each:,}" for each in (1, 300, 100)), f"{comparison:.1f}", f"{analysis:.1f}"]
         )
@@ -203,9 +203,7 @@ def false_stars() -> None:
             some = [labelled[place] for place in generator.permutation(len(labelled))[:size]]
             for dialogue in some:
                 dialogue.segmentations = {"random": draw(len(dialogue) - 1, 4)}
-            intervals += filter(
-                None, compare(Corpus(some), Options())["rows"][0]["distance_intervals"].values()
-            )
+            intervals += filter(None, compare(Corpus(some), Options()).rows[0].distance_intervals.values())
         rows.append([size, f"{np.mean([low > 0 or high < 0 for low, high in intervals]):.0%}"])
     print_table("Random cuts of CLASS whose distance from chance is starred", ["Dialogues", "Starred"], rows)
 

@@ -1,9 +1,7 @@
 """The comparison of segmentations and the analysis of the crowd, as numbers, tables and figures."""
 
-from typing import Any
-
 from django.http import HttpResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from annotate.api.operations import Detour, operation
@@ -14,21 +12,22 @@ from annotate.results.downloads import figure_file, table_file
 from annotate.results.figures import crowd as crowd_figures
 from annotate.results.figures import scores as score_figures
 from annotate.results.figures.style import FORMATS
-from annotate.results.freshness import RETRY_SECONDS, NotReady, ready
-from segmentation.comparison.measures import Json
+from annotate.results.freshness import RETRY_SECONDS, NotReady, current_result
 from segmentation.comparison.options import CrowdOptions, Options
 from segmentation.comparison.report.crowd import crowd_tables, volunteers_table
 from segmentation.comparison.report.scores import comparison_tables
+from segmentation.comparison.results import ComparisonResult, CrowdResult, SomeResult
 
 TABLES = {"csv": "text/csv", "tex": "application/x-tex"}
 LATER: dict[int, type[BaseModel]] = {202: Problem}
+CURRENT = "False only if you asked with `stale` or `since`, and the study has changed since it was computed."
 
 
 class Freshness(Input):
     stale: bool = Field(False, exclude=True)
-    """Take a large study's newest finished result, even if responses or changes have come since."""
+    """In a large study, accept the newest finished result even if the study has changed since."""
     since: str = Field("", exclude=True)
-    """From the `Location` of a 202. It takes the result that you waited for, although votes keep arriving."""
+    """Set in the `Location` of a 202. It accepts the awaited result even if more votes have come since."""
 
 
 class ComparisonQuery(Freshness, Options):
@@ -39,62 +38,21 @@ class CrowdQuery(Freshness, CrowdOptions):
     pass
 
 
-class Open(Reply):
-    model_config = ConfigDict(extra="allow")
+class Comparison(Reply, ComparisonResult):
+    """What `turnmark compare --json` prints, and whether it is current."""
+
+    current: bool = Field(description=CURRENT)
 
 
-class Scores(Open):
-    """One segmentation's scores, each `null` where it is undefined."""
+class CrowdAnalysis(Reply, CrowdResult):
+    """What `turnmark compare --json --crowd-analysis` prints under `crowd_analysis`, and if it is current."""
 
-    name: str
-    dialogues: int
-    window_diff: float | None
-    pk: float | None
-    kappa: float | None
-    boundary_similarity: float | None
-    entropy: float | None
-    purity: float | None
-    adjacent_js: float | None
-    bcr: float | None
-    human_ai_js: float | None
-    intervals: dict[str, list[float] | None]
-    chance: dict[str, float | None]
+    current: bool = Field(description=CURRENT)
 
 
-class Result(Open):
-    reference: str | None
-    aggregator: str
-    responses: int
-    """How many responses it covers."""
-    current: bool
-    """False only if you asked with `stale` or `since`, and the study has changed since it was computed."""
-    notes: list[str]
-
-
-class Comparison(Result):
-    """What `turnmark compare --json` prints."""
-
-    rows: list[Scores]
-
-
-class VolunteerScores(Open):
-    name: str
-    responses: int
-    excluded: bool
-    set_aside: int
-    """How many of their responses do not count until an owner takes them in."""
-    flags: list[str]
-    """Why the work looks careless. A flag excludes nobody."""
-
-
-class CrowdAnalysis(Result):
-    agreement: dict[str, Any]
-    volunteers: list[VolunteerScores]
-
-
-def _result(request: Request, study: Study, kind: str, query: Freshness) -> Json:
+def _result(request: Request, study: Study, kind: type[SomeResult], query: Freshness) -> SomeResult:
     try:
-        return ready(study, kind, query, since=query.since, stale=query.stale)
+        return current_result(study, kind, query, since=query.since, stale=query.stale)
     except NotReady as wait:
         headers = {"Retry-After": str(RETRY_SECONDS), "Location": wait.address(request)}
         detail = "The worker is computing this. In a moment, ask for the address in the Location header."
@@ -107,7 +65,7 @@ def get_comparison(request: Request, study: Study, query: ComparisonQuery) -> Co
 
     A large study answers 202 until the worker has a current result.
     """
-    return Comparison.model_validate(_result(request, study, "comparison", query))
+    return Comparison.model_validate(_result(request, study, ComparisonResult, query))
 
 
 @operation(Right.RESULTS, others=LATER, files=list(TABLES.values()), form=list(TABLES))
@@ -118,7 +76,7 @@ def get_comparison_table(
 
     `name` is `scores`, `reference`, `retrieval`, `gold-free`, `paired` or `matrix`. An empty one is 404.
     """
-    result = _result(request, study, "comparison", query)
+    result = _result(request, study, ComparisonResult, query)
     return table_file(study, comparison_tables(result), result, name, form)
 
 
@@ -134,17 +92,17 @@ def get_comparison_figure(
 ) -> HttpResponse:
     """Download a figure of the comparison."""
     return figure_file(
-        study, score_figures.DRAWINGS, _result(request, study, "comparison", query), name, form
+        study, score_figures.DRAWINGS, _result(request, study, ComparisonResult, query), name, form
     )
 
 
 @operation(Right.RESULTS, others=LATER)
 def get_crowd_analysis(request: Request, study: Study, query: CrowdQuery) -> CrowdAnalysis:
-    """Analyse the crowd: agreement, volunteers beside the group, and the size that is enough.
+    """Analyse the crowd: agreement, each volunteer's scores, and how the consensus improves with size.
 
     A large study answers 202 until the worker has a current result.
     """
-    return CrowdAnalysis.model_validate(_result(request, study, "crowd", query))
+    return CrowdAnalysis.model_validate(_result(request, study, CrowdResult, query))
 
 
 @operation(Right.RESULTS, others=LATER, files=list(TABLES.values()), form=list(TABLES))
@@ -153,7 +111,7 @@ def get_crowd_table(request: Request, study: Study, name: str, form: str, query:
 
     `name` is `agreement`, `group`, `baselines`, `curve` or `volunteers`. An empty one is 404.
     """
-    result = _result(request, study, "crowd", query)
+    result = _result(request, study, CrowdResult, query)
     tables = crowd_tables(result) | {"volunteers": volunteers_table(result)}
     return table_file(study, tables, result, name, form)
 
@@ -167,4 +125,4 @@ def get_crowd_table(request: Request, study: Study, name: str, form: str, query:
 )
 def get_crowd_figure(request: Request, study: Study, name: str, form: str, query: CrowdQuery) -> HttpResponse:
     """Download a figure of the crowd analysis."""
-    return figure_file(study, crowd_figures.DRAWINGS, _result(request, study, "crowd", query), name, form)
+    return figure_file(study, crowd_figures.DRAWINGS, _result(request, study, CrowdResult, query), name, form)

@@ -28,21 +28,24 @@ class ConsensusQuery(Aggregated, Paging):
 
 class Consensus(Reply):
     id: int
+    """The dialogue's id."""
     name: str
-    """This and `id` are the dialogue's."""
+    """The dialogue's name."""
     aggregator: str
     votes: list[int]
+    """How many volunteers put a boundary on each gap. Gap 0 lies between utterances 0 and 1."""
     viewers: list[int]
-    """This and `votes` have an entry for each gap. Entry 0 lies between utterances 0 and 1."""
+    """How many volunteers saw each gap."""
     segments: Lengths | None
     """Segment lengths. They are `null` until every gap has a viewer: an unseen gap is unknown."""
     unfinished: bool
     """Some passage has had too few responses, so the crowd is not scored here."""
     probabilities: list[float | None] | None = None
-    """For each gap, from a fitted aggregator."""
+    """The chance of a boundary on each gap, if the aggregator gives one, as `weighted` does."""
     roles: list[Literal["nucleus", "satellite"] | None] | None = None
+    """The crowd's role for each utterance, if volunteers were asked for roles."""
     labels: list[str | None] | None = None
-    """This and `roles` have an entry for each utterance, where volunteers were asked."""
+    """The crowd's label for each utterance, if volunteers were asked for labels."""
 
 
 class FigureQuery(Aggregated):
@@ -55,21 +58,21 @@ class ReviewQuery(Aggregated):
     reference: str = ""
     """By default the study's reference or, where that is the crowd, a segmentation that people made."""
     after: str = Field("0-0", pattern=r"^[0-9]{1,18}-[0-9]{1,9}$")
-    """From the `next` of the page before."""
+    """Where the page starts. The previous page's `next` address sets it."""
 
 
 class Review(Reply):
     reference: str
     aggregator: str
     next: str | None
-    """A page may be short, or empty, and still have a next."""
+    """The address of the next page. Follow it until it is `null`, even if a page is short or empty."""
     results: list[review.Finding]
 
 
 def _consensus(study: Study, aggregator: str, rows: list[Dialogue]) -> Iterator[Consensus]:
     aggregator = choose_aggregator(study, aggregator)
     chosen = stream_dialogues(study, study.dialogues.filter(pk__in=[row.pk for row in rows]), text=False)
-    # Through the exports' own view of a study, so that the two cannot differ.
+    # Built with the code that exports use, so that the API and the exports cannot differ.
     view = StudyView(Corpus(), lambda: chosen, aggregator, for_study(study, aggregator), dict)
     for row, record in zip(rows, view.dialogues(), strict=True):
         crowd = view.crowd(record)
@@ -89,7 +92,8 @@ def _consensus(study: Study, aggregator: str, rows: list[Dialogue]) -> Iterator[
 def list_consensus(request: Request, study: Study, query: ConsensusQuery) -> Page[Consensus]:
     """List each dialogue's votes and consensus.
 
-    `weighted` is fitted to the whole study, in the first request after any change.
+    A fitted aggregator, such as `weighted`, learns from the whole study, so the first request after any
+    change is slower.
     """
     with consistent():
         rows = study.dialogues.only("study")
@@ -100,7 +104,7 @@ def list_consensus(request: Request, study: Study, query: ConsensusQuery) -> Pag
 def get_consensus(user: User, study: Study, id: int, query: Aggregated) -> Consensus:
     """See one dialogue's votes and consensus.
 
-    A blind expert must segment it first.
+    An expert who is kept blind must have segmented this dialogue first.
     """
     dialogue = unblinded_dialogue(user, study, id)
     with consistent():
@@ -111,11 +115,11 @@ def get_consensus(user: User, study: Study, id: int, query: Aggregated) -> Conse
 def get_vote_figure(user: User, study: Study, id: int, form: str, query: FigureQuery) -> HttpResponse:
     """Download one dialogue's chart of vote peaks.
 
-    A blind expert must segment it first.
+    An expert who is kept blind must have segmented this dialogue first.
     """
     dialogue = unblinded_dialogue(user, study, id)
-    sheet = load_sheet(dialogue, query.aggregator, current=True)
-    return figure_response(peak_figure(sheet, sheet.ringed(query.ring)), f"{dialogue.name} votes", form)
+    chart = load_sheet(dialogue, query.aggregator, current=True)
+    return figure_response(peak_figure(chart, chart.ringed(query.ring)), f"{dialogue.name} votes", form)
 
 
 @operation(Right.RESULTS)

@@ -1,4 +1,4 @@
-"""What requests and replies are made of. Each shape is declared once, for validation and for the schema."""
+"""Base classes and shared parts of the API's pydantic models, which both validate and yield the schema."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Generic, TypeVar
@@ -33,7 +33,7 @@ class Problem(Reply):
 
 
 class Aggregated(Input):
-    aggregator: str = Field("", json_schema_extra={"enum": ["", *AGGREGATORS]})
+    aggregator: str = Field("", json_schema_extra=lambda schema: schema.update(enum=["", *AGGREGATORS]))
     """The rule that turns votes into the crowd's segmentation. By default, the study's."""
 
 
@@ -45,7 +45,7 @@ class Paging(Input):
 
 class Page(Reply, Generic[Item]):
     count: int
-    """Of all pages together."""
+    """The number of rows on all pages together."""
     next: str | None
     """The address of the next page."""
     results: list[Item]
@@ -58,7 +58,7 @@ class Page(Reply, Generic[Item]):
 def page_of(
     request: Request, query: Paging, rows: QuerySet[Row], describe: Callable[[list[Row]], Iterable[Item]]
 ) -> Page[Item]:
-    """Pages follow ids, so that none skips or repeats a row when others arrive or are withdrawn."""
+    """A page starts after an id, not at an offset, so that nothing is skipped or repeated as rows change."""
     found = list(rows.filter(pk__gt=query.after).order_by("pk")[: query.limit + 1])
     shown = found[: query.limit]
     following = link_after(request, shown[-1].pk) if len(found) > query.limit else None
@@ -66,7 +66,7 @@ def page_of(
 
 
 def each(shape: type[Item]) -> Callable[[list[Any]], Iterable[Item]]:
-    """For `page_of`, where a row's attributes are all that its shape needs."""
+    """A `describe` for `page_of`, where the model can be filled straight from each row's attributes."""
     return lambda rows: map(shape.model_validate, rows)
 
 

@@ -6,26 +6,29 @@ from annotate.models import Study
 from annotate.runs.status import is_outdated
 from annotate.studies.snapshot import consistent, load_corpus
 from segmentation.comparison.crowd.analysis import analyse
-from segmentation.comparison.inputs import gather
+from segmentation.comparison.inputs import prepare
 from segmentation.comparison.options import CrowdOptions, Options
+from segmentation.comparison.results import ComparisonResult, to_json
 from segmentation.comparison.study import compare
 
 
-def compare_study(study: Study, options: Options) -> dict[str, Any]:
-    """What `compare --json` prints."""
+def compare_study(study: Study, options: Options) -> ComparisonResult:
     with consistent():
         # Only the crowd analysis reads the text, to run the baselines.
         corpus = load_corpus(study, text=options.crowd_analysis)
         outdated = [run.name for run in study.runs.order_by("pk") if is_outdated(run)]
     result = compare(corpus, options)
+    result.study = study.slug
     if outdated:
-        result["notes"].append(f"Outdated, since what they read has changed: {', '.join(outdated)}.")
-    return {"study": study.slug, **result}
+        result.notes.append(f"Outdated, since what they read has changed: {', '.join(outdated)}.")
+    return result
 
 
-def derive_comparison(study: Study, options: dict[str, Any]) -> dict[str, Any]:
-    return compare_study(study, Options(**options))
+def derive_comparison(study: Study, options: dict[str, Any]) -> Any:
+    """The comparison as JSON for the store. `freshness.py` reads it back."""
+    return to_json(compare_study(study, Options(**options)))
 
 
-def derive_crowd(study: Study, options: dict[str, Any]) -> dict[str, Any]:
-    return analyse(gather(load_corpus(study), CrowdOptions(**options)))
+def derive_crowd(study: Study, options: dict[str, Any]) -> Any:
+    """The crowd analysis as JSON for the store."""
+    return to_json(analyse(prepare(load_corpus(study), CrowdOptions(**options))))

@@ -1,4 +1,7 @@
-"""A dashboard's result: the newest one for a page, and a current one for a download."""
+"""Reading a comparison or a crowd analysis from the store.
+
+A page shows the newest result even if the study has changed since. A download waits for a current one.
+"""
 
 from django.http import HttpRequest
 from pydantic import BaseModel
@@ -6,14 +9,19 @@ from pydantic import BaseModel
 from annotate.models import Study
 from annotate.results.store import Latest, latest
 from annotate.studies.stamps import stamp
-from segmentation.comparison.measures import Json
+from segmentation.comparison.results import ComparisonResult, CrowdResult, SomeResult, from_json
 from segmentation.errors import Refusal
 
 RETRY_SECONDS = 2
+DERIVATION_NAMES = {ComparisonResult: "comparison", CrowdResult: "crowd"}
 
 
 class NotReady(Exception):
-    """The worker is computing the result. Asking again with `since` gets it even while votes arrive."""
+    """A worker is still computing the result.
+
+    `since` is the study's stamp when the wait began. A request that sends it back accepts the result that
+    was being computed then. Otherwise the wait would never end while votes keep arriving.
+    """
 
     def __init__(self, since: str) -> None:
         self.since = since
@@ -24,22 +32,32 @@ class NotReady(Exception):
         return f"{request.path}?{query.urlencode()}"
 
 
-def shown(study: Study, kind: str, options: BaseModel, since: str = "") -> Latest:
-    """The newest result. If the study has changed since, its first note says so."""
-    found = latest(study, kind, options.model_dump(exclude_defaults=True), since)
-    if found.value and not found.current:
-        found.value["notes"].insert(
+def newest_result(
+    study: Study, kind: type[SomeResult], options: BaseModel, since: str = ""
+) -> tuple[SomeResult | None, Latest]:
+    """The newest result, if there is one, and what the store says about it, such as an error.
+
+    If the study has changed since it was computed, the result's first note says so.
+    """
+    found = latest(study, DERIVATION_NAMES[kind], options.model_dump(exclude_defaults=True), since)
+    if found.value is None:
+        return None, found
+    result = from_json(kind, found.value)
+    if not found.current:
+        result.current = False
+        result.notes.insert(
             0, f"The study has changed since these figures, which cover {found.responses:,} responses."
         )
-    return found
+    return result, found
 
 
-def ready(study: Study, kind: str, options: BaseModel, *, since: str = "", stale: bool = False) -> Json:
-    """The current result, or `NotReady`. With `stale`, an older one will do."""
-    found = shown(study, kind, options, since)
-    if not (found.current or found.awaited or (stale and found.value)):
+def current_result(
+    study: Study, kind: type[SomeResult], options: BaseModel, *, since: str = "", stale: bool = False
+) -> SomeResult:
+    """The current result, or raise `NotReady`. With `stale`, an outdated result is accepted."""
+    result, found = newest_result(study, kind, options, since)
+    if not (found.current or found.awaited or (stale and result)):
         raise NotReady(since or stamp(study))
-    if found.value is None:
+    if result is None:
         raise Refusal(found.error)
-    result: Json = found.value | {"current": found.current}
     return result

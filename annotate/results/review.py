@@ -16,7 +16,7 @@ from annotate.studies.references import reference_of
 from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import Boundaries
 from segmentation import records
-from segmentation.aggregators import FITTED
+from segmentation.aggregators import is_fitted
 from segmentation.aggregators.base import Ballots, Consensus, ballots
 from segmentation.aggregators.peak import peak_boundaries
 from segmentation.errors import Refusal
@@ -28,7 +28,7 @@ PAGE = 25
 CONTEXT = 2
 """Utterances shown on each side."""
 SCAN_STEPS = (3, 12, 35, 50)
-"""How many dialogues one page reads, step by step until it is full. Their sum bounds its cost."""
+"""A page reads dialogues in batches of these sizes until it is full, and never more than their sum."""
 
 
 class Spot(NamedTuple):
@@ -40,7 +40,7 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Line:
-    """An utterance, with what was made of the gap before it."""
+    """An utterance, with the votes and the boundaries on the gap before it."""
 
     index: int
     speaker: str
@@ -58,14 +58,14 @@ class Finding:
     dialogue: str
     kind: Kind
     index: int
-    """Of the utterance that the first disputed gap would open, from 0."""
+    """The index, from 0, of the utterance that follows the first disputed gap."""
     lines: list[Line]
     unfinished: bool
     derived_from: str
 
 
 class Place(NamedTuple):
-    """Where a page starts. Unlike a page number, it holds still while votes arrive."""
+    """Where a page of findings starts. Unlike a page number, it does not shift while votes arrive."""
 
     dialogue_id: int = 0
     utterance: int = 0
@@ -76,7 +76,7 @@ class Page:
     findings: list[Finding]
     following: Place | None
     current: bool
-    """Otherwise the worker is refitting, and dialogues that it has never fitted are left out."""
+    """False while a worker refits the consensus. Dialogues that it has never fitted are then left out."""
 
 
 def references(study: Study) -> list[str]:
@@ -87,7 +87,7 @@ def references(study: Study) -> list[str]:
 
 
 def disagreements(crowd: Boundaries, expert: Boundaries, votes: Ballots) -> list[Spot]:
-    """Seen gaps that only one side cuts. Neighbours that are cut by opposite sides are one near miss."""
+    """Seen gaps where only one side has a boundary. Two neighbours, one from each side, are one near miss."""
     spots: list[Spot] = []
     for gap in np.flatnonzero((crowd != expert) & (votes.viewers > 0)).tolist():
         if spots and spots[-1].gaps == (gap - 1,) and crowd[gap] != crowd[gap - 1]:
@@ -145,7 +145,7 @@ def review_page(
     rows = study.dialogues.filter(Exists(voted), pk__gte=start.dialogue_id)
     if not split:
         rows = rows.filter(Exists(Cut.objects.filter(dialogue=OuterRef("pk"), segmentation__name=reference)))
-    fit = latest(study, aggregator) if stored_fit and aggregator in FITTED else None
+    fit = latest(study, aggregator) if stored_fit and is_fitted(aggregator) else None
     with consistent():
         rule: Rule = (lambda record: from_fit(fit, record).consensus) if fit else for_study(study, aggregator)
         examine = partial(_findings, split=split, reference=reference, rule=rule, start=start)

@@ -1,4 +1,4 @@
-"""Everything that is known of one dialogue, as the vote-peak page and its figure show it."""
+"""The data behind one dialogue's vote chart, for both the interactive page and the printed figure."""
 
 from dataclasses import dataclass
 
@@ -6,25 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotate.models import Cut, Dialogue, LabelSet, Segmentation, Study
-from annotate.results.consensus import Shown, choose_aggregator, for_page, for_study, shortfall
+from annotate.results.consensus import PageConsensus, choose_aggregator, for_page, for_study, shortfall
 from annotate.studies.references import reference_of
 from annotate.studies.snapshot import consistent, load_dialogue
 from annotate.studies.stamps import stamp
 from metrics.boundaries import Boundaries, from_text
 from segmentation import records
-from segmentation.aggregators.base import ballots, counted
+from segmentation.aggregators import find_aggregator
+from segmentation.aggregators.base import Counting, ballots, counted
 from segmentation.aggregators.peak import mean_share
 
 
 @dataclass(frozen=True)
 class Track:
+    """One stored segmentation of the dialogue, which is drawn as a row under the votes."""
+
     name: str
     model: bool
     note: str
     boundaries: Boundaries
     scores: list[float] | None
     curve: str
-    """What the scores are."""
+    """What to call the model's score for each gap: `depth` or `score`."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,11 @@ class Sheet:
     record: records.Dialogue
     version: str
     aggregator: str
-    shown: Shown
+    shown: PageConsensus
     votes: NDArray[np.int64]
     viewers: NDArray[np.int64]
     tracks: list[Track]
-    """The study's reference, then people's, then models'."""
+    """The study's reference first, then people's segmentations, then models'."""
     model_labelled: set[str]
     reference: str
     shortfall: str
@@ -48,7 +51,7 @@ class Sheet:
 
     @property
     def why_no_votes(self) -> str:
-        """Empty if any response counts."""
+        """A sentence that explains an empty chart. It is empty if any response counts."""
         if self.responses:
             return ""
         if not self.record.responses:
@@ -59,26 +62,27 @@ class Sheet:
 
     @property
     def even_viewers(self) -> int | None:
-        """How many saw each seen gap, if that is one number. Only then can bars stand for counts."""
+        """The number of viewers, if all seen gaps have the same. Otherwise the bars must show shares."""
         numbers = set(self.viewers[self.viewers > 0].tolist())
         return numbers.pop() if len(numbers) == 1 else None
 
     @property
     def threshold(self) -> tuple[str, float]:
-        """The level that the chart rules across: the share that the rule compares with."""
-        if self.aggregator == "majority":
-            return "half", 0.5
+        """The name and height of the line across the chart: the share of votes that a boundary needs."""
+        aggregator = find_aggregator(self.aggregator)
+        if isinstance(aggregator, Counting) and aggregator.threshold:
+            return aggregator.threshold
         return "mean", mean_share(self.votes, self.viewers)
 
     def ringed(self, name: str | None) -> Track | None:
-        """The track of that name or, if none was asked for, the study's reference or else a person's."""
+        """The track whose boundaries get rings: the one named, else the reference, else a person's."""
         if name is None:
             return next((each for each in self.tracks if each.name == self.reference or not each.model), None)
         return next((each for each in self.tracks if each.name == name), None)
 
 
 def current_version(study: Study, aggregator: str) -> str:
-    """The `version` of a sheet that is up to date. It reads one index, so that a page can ask often."""
+    """The `version` that an up-to-date chart has. It is cheap to compute, so that a page can poll for it."""
     return f"{choose_aggregator(study, aggregator)}.{stamp(study)}"
 
 
@@ -93,10 +97,10 @@ def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = Fals
         tracks = sorted(map(_track, cuts), key=lambda track: (track.name != reference, track.model))
         by_models = set(study.label_sets.filter(kind=LabelSet.Kind.MODEL).values_list("name", flat=True))
         if current:
-            shown = Shown(for_study(study, aggregator)(record), len(counted(record)), current=True)
+            shown = PageConsensus(for_study(study, aggregator)(record), len(counted(record)), current=True)
     shown = shown or for_page(study, record, aggregator)
     if not shown.current:
-        # A newer fit is on its way, so the version must not pass for up to date until that has been shown.
+        # A newer fit is on its way. The version must differ from the current one, so the page asks again.
         version += f"/{shown.fit_stamp}"
     counts = ballots(record)
     return Sheet(

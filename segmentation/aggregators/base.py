@@ -1,7 +1,7 @@
-"""Votes and viewers, and the shape of what every aggregator returns."""
+"""What an aggregator takes and returns, and the two kinds of aggregator."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,9 @@ class Ballots:
 
     volunteers: list[str]
     marked: NDArray[np.bool_]
+    """Whether the volunteer put a boundary on the gap."""
     seen: NDArray[np.bool_]
+    """Whether the gap was in a passage that the volunteer did."""
 
     @property
     def votes(self) -> NDArray[np.int64]:
@@ -32,25 +34,59 @@ class Ballots:
 @dataclass(frozen=True, slots=True)
 class Consensus:
     boundaries: Boundaries
-    """Never set on a gap that nobody saw; such a gap is unknown, which its viewers show."""
+    """Never set on a gap that nobody saw. Such a gap is unknown, not "no boundary": check its viewers."""
     probabilities: NDArray[np.float64] | None = None
-    """Only from a fitted aggregator. NaN on a gap that nobody saw."""
+    """The chance of a boundary on each gap, if a fitted aggregator gives it. NaN on a gap that nobody saw."""
 
-
-Aggregator = Callable[[Sequence[Ballots]], list[Consensus]]
-"""From all of a study's dialogues to the consensus of each, so that one can learn across them."""
 
 Counts = NDArray[np.integer]
 CountingRule = Callable[[Counts, Counts], Boundaries]
-"""From votes and viewers alone. Gaps lie along the last axis, so stacked crowds take one call."""
+StudyRule = Callable[[Sequence[Ballots]], list[Consensus]]
+
+
+@dataclass(frozen=True)
+class Counting:
+    """An aggregator that needs only one dialogue's counts. It is quick, so its consensus is never stored."""
+
+    rule: CountingRule
+    """Takes each gap's number of votes and of viewers, and returns a flag for each gap.
+
+    Gaps lie along the last axis. The crowd analysis passes many crowds at once, stacked along the axes
+    before it, with viewers that broadcast against the votes.
+    """
+    threshold: tuple[str, float] | None = None
+    """The name and the share of viewers of the line across the vote chart. By default, the mean share."""
+
+    def __call__(self, study: Sequence[Ballots]) -> list[Consensus]:
+        return [Consensus(self.rule(each.votes, each.viewers) & each.seen.any(axis=0)) for each in study]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """An aggregator that learns from the whole study. Its consensus is stored until the study changes."""
+
+    fit: StudyRule
+    """Takes the votes of every dialogue, even those with no response, and returns the consensus of each."""
+    cost: float = 1
+    """Its running time as a multiple of that of `weighted`. A fit that would be slow is left to a worker."""
+
+    def __call__(self, study: Sequence[Ballots]) -> list[Consensus]:
+        return [
+            replace(consensus, boundaries=consensus.boundaries & votes.seen.any(axis=0))
+            for votes, consensus in zip(study, self.fit(study), strict=True)
+        ]
+
+
+Aggregator = Counting | Fitted
 
 
 def counted(dialogue: Dialogue) -> list[Response]:
+    """The responses that are neither excluded nor set aside."""
     return [response for response in dialogue.responses if response.counts]
 
 
 def ballots(dialogue: Dialogue) -> Ballots:
-    """One person counts once a gap: where their responses overlap, the earliest stands."""
+    """A volunteer has one vote on each gap. Where two of their responses overlap, the earlier one is used."""
     responses = counted(dialogue)
     rows = {name: row for row, name in enumerate(dict.fromkeys(each.volunteer for each in responses))}
     marked = np.zeros((len(rows), len(dialogue) - 1), dtype=np.bool_)

@@ -1,4 +1,8 @@
-"""Scores that would measure copying rather than agreement."""
+"""Finding circular scores, which are withheld.
+
+If one segmentation was made from another, or by someone who had seen it, a score between the two measures
+copying and not agreement.
+"""
 
 from segmentation.origins import Origin
 from segmentation.records import CROWD, Corpus, Dialogue
@@ -15,11 +19,14 @@ def between(corpus: Corpus, dialogue: Dialogue, first: str, second: str) -> str 
 
 
 def with_crowd_labels(corpus: Corpus, dialogue: Dialogue, name: str) -> str | None:
-    """Volunteers label the segments that they cut, so their labels change at their own boundaries."""
+    """Why a segmentation cannot be scored on the crowd's labels, if it cannot.
+
+    Volunteers label the segments that they made, so the crowd's labels change at the crowd's own boundaries.
+    """
     if name == CROWD:
         return "the crowd's labels were given to the crowd's own segments"
     reason = _rests_on(corpus, dialogue, name, CROWD)
-    return reason and f"{reason}, whose labels these are"
+    return f"{reason}, whose labels these are" if reason else None
 
 
 def _rests_on(corpus: Corpus, dialogue: Dialogue, name: str, source: str) -> str | None:
@@ -33,7 +40,7 @@ def _rests_on(corpus: Corpus, dialogue: Dialogue, name: str, source: str) -> str
 
 
 def _lineage(dialogue: Dialogue, name: str) -> list[str]:
-    """The segmentation, its starting point, that one's, and so on. Two may have started from each other."""
+    """The segmentation, the one that it was adjudicated from, and so on back, stopping at any loop."""
     names = [name]
     while (source := dialogue.derived_from.get(names[-1])) and source not in names:
         names.append(source)

@@ -1,4 +1,4 @@
-"""What there is to compare: each dialogue's segmentations, with the crowd's where it may be scored."""
+"""Preparing a corpus for comparison: the reference is chosen, and the votes become a segmentation."""
 
 import zlib
 from collections import Counter
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from metrics.boundaries import Boundaries
 from segmentation.aggregators import DEFAULT, find_aggregator
 from segmentation.aggregators.base import Ballots, ballots
-from segmentation.comparison.measures import Json
 from segmentation.comparison.options import CrowdOptions
+from segmentation.comparison.results import CrowdCoverage
 from segmentation.errors import Refusal
 from segmentation.names.ids import public_ids
 from segmentation.origins import Origin
@@ -18,14 +18,14 @@ from segmentation.reference import default_reference
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
-    dialogue: Dialogue
-    ballots: Ballots
+class PreparedDialogue:
+    record: Dialogue
+    votes: Ballots
     fewest_viewers: int
-    cuts: dict[str, Boundaries]
-    """Holds `CROWD` only if the dialogue has had enough responses and every gap has a viewer."""
+    segmentations: dict[str, Boundaries]
+    """By name. It holds `CROWD` only if the dialogue has had enough responses and every gap has a viewer."""
     public_id: str
-    """Its id in the snapshot to cite. Random draws go by it, so that the snapshot gives the same numbers."""
+    """Its id in the public archive. It seeds random draws, so that the archive gives the same numbers."""
 
     @property
     def seed(self) -> int:
@@ -33,9 +33,9 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Material:
+class PreparedStudy:
     corpus: Corpus
-    items: list[Item]
+    dialogues: list[PreparedDialogue]
     """In order of dialogue id, so that resampling does not depend on the order of import."""
     names: list[str]
     reference: str
@@ -43,33 +43,33 @@ class Material:
 
     @property
     def utterances(self) -> int:
-        return sum(len(item.dialogue) for item in self.items)
+        return sum(len(dialogue.record) for dialogue in self.dialogues)
 
-    def describe_crowd(self, items: list[Item]) -> Json | None:
-        """What the crowd's figures on `items` rest on, and how many of the study's dialogues lack one."""
+    def describe_crowd(self, scored: list[PreparedDialogue]) -> CrowdCoverage | None:
+        """What the crowd's scores on the `scored` dialogues are based on. `None` without any responses."""
         if CROWD not in self.names:
             return None
-        viewers = [item.fewest_viewers for item in items if CROWD in item.cuts]
-        others = [item.dialogue for item in self.items if CROWD not in item.cuts]
-        unfinished = sum(dialogue.unfinished for dialogue in others)
-        responses = [response for item in self.items for response in item.dialogue.responses]
-        return {
-            "excluded_volunteers": len({each.volunteer for each in responses if each.excluded}),
-            "set_aside_responses": sum(each.set_aside and not each.excluded for each in responses),
-            "simulated_responses": sum(each.simulated and each.counts for each in responses),
-            "dialogues": len(viewers),
-            "fewest_viewers": min(viewers, default=None),
-            "unfinished": unfinished,
-            "unseen": len(others) - unfinished,
-        }
+        viewers = [dialogue.fewest_viewers for dialogue in scored if CROWD in dialogue.segmentations]
+        others = [dialogue.record for dialogue in self.dialogues if CROWD not in dialogue.segmentations]
+        unfinished = sum(record.unfinished for record in others)
+        responses = [response for dialogue in self.dialogues for response in dialogue.record.responses]
+        return CrowdCoverage(
+            excluded_volunteers=len({each.volunteer for each in responses if each.excluded}),
+            set_aside_responses=sum(each.set_aside and not each.excluded for each in responses),
+            simulated_responses=sum(each.simulated and each.counts for each in responses),
+            dialogues=len(viewers),
+            fewest_viewers=min(viewers, default=None),
+            unfinished=unfinished,
+            unseen=len(others) - unfinished,
+        )
 
 
-def gather(corpus: Corpus, options: CrowdOptions) -> Material:
+def prepare(corpus: Corpus, options: CrowdOptions) -> PreparedStudy:
     rule = options.aggregator or corpus.aggregator or DEFAULT
     aggregator = find_aggregator(rule)
     found = (name for dialogue in corpus.dialogues for name in dialogue.segmentations)
     names = list(dict.fromkeys([*corpus.segmentations, *found]))
-    # A segmentation of unknown origin is not taken for a person's.
+    # A segmentation of unknown origin is treated as a model's, so that it is never the default reference.
     origins = {name: corpus.segmentations.get(name, Origin("model")) for name in names}
     reference = options.reference or corpus.reference or default_reference(origins, own_work(corpus))
     if any(dialogue.responses for dialogue in corpus.dialogues):
@@ -77,20 +77,23 @@ def gather(corpus: Corpus, options: CrowdOptions) -> Material:
     if reference != CROWD:
         check_name(reference, names, "segmentation")
 
-    # Aggregated in the study's own order, so that a fitted crowd is the very one that exports hold.
-    votes = [ballots(dialogue) for dialogue in corpus.dialogues]
-    public = public_ids(dialogue.id for dialogue in corpus.dialogues)
-    items = []
-    for dialogue, cast, consensus in zip(corpus.dialogues, votes, aggregator(votes), strict=True):
-        fewest = int(cast.viewers.min(initial=len(cast.volunteers)))
-        crowd = {CROWD: consensus.boundaries} if fewest and not dialogue.unfinished else {}
-        items.append(Item(dialogue, cast, fewest, dialogue.segmentations | crowd, public[dialogue.id]))
-    items.sort(key=lambda item: item.dialogue.id)
-    return Material(corpus, items, names, reference, rule)
+    # Aggregated before sorting, in the order that exports use, so that a fitted aggregator gives the same
+    # consensus here as there.
+    all_votes = [ballots(record) for record in corpus.dialogues]
+    public = public_ids(record.id for record in corpus.dialogues)
+    dialogues = []
+    for record, votes, consensus in zip(corpus.dialogues, all_votes, aggregator(all_votes), strict=True):
+        fewest = int(votes.viewers.min(initial=len(votes.volunteers)))
+        crowd = {CROWD: consensus.boundaries} if fewest and not record.unfinished else {}
+        dialogues.append(
+            PreparedDialogue(record, votes, fewest, record.segmentations | crowd, public[record.id])
+        )
+    dialogues.sort(key=lambda dialogue: dialogue.record.id)
+    return PreparedStudy(corpus, dialogues, names, reference, rule)
 
 
 def own_work(corpus: Corpus) -> Counter[str]:
-    """How many dialogues each segmentation has, less those adjudicated from another one."""
+    """How many dialogues each segmentation covers, not counting those adjudicated from another one."""
     return Counter(
         name for each in corpus.dialogues for name in each.segmentations if name not in each.derived_from
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from metrics.goldfree import Labelled, encode
 from segmentation.aggregators.plurality import crowd_labels
-from segmentation.comparison.inputs import Item, Material, check_name
+from segmentation.comparison.inputs import PreparedDialogue, PreparedStudy, check_name
 from segmentation.comparison.options import Options
 from segmentation.records import CROWD, UNLABELLED, Corpus, Labels
 
@@ -13,20 +13,29 @@ from segmentation.records import CROWD, UNLABELLED, Corpus, Labels
 class LabelSet:
     name: str
     usable: dict[str, Labels]
-    """By dialogue id, without those that are left out."""
+    """The labels by dialogue id, for the dialogues that have enough of them to be scored."""
     labels: frozenset[str]
-    """Those that it uses anywhere in the study."""
+    """Every label that the set uses anywhere in the study."""
+
+    def count_left_out(self, dialogues: list[PreparedDialogue]) -> int:
+        return sum(dialogue.record.id not in self.usable for dialogue in dialogues)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChosenLabels:
+    """The label set that gold-free scores read, and a second one to compare it with in `human_ai_js`."""
+
     first: LabelSet | None
     second: LabelSet | None
     classes: int
+    """The number of labels, and one more for "unlabelled". Entropy is scaled by it."""
     released: bool
+    """Whether to score as the paper's released script does, and not by the paper's formulas."""
 
-    def encode(self, item: Item) -> tuple[Labelled | None, Labelled | None]:
-        first, second = (each and each.usable.get(item.dialogue.id) for each in (self.first, self.second))
+    def encode(self, dialogue: PreparedDialogue) -> tuple[Labelled | None, Labelled | None]:
+        first, second = (
+            each.usable.get(dialogue.record.id) if each else None for each in (self.first, self.second)
+        )
         if not first:
             return None, None
         encoded = encode(first, second) if second else encode(first)
@@ -40,8 +49,8 @@ def label_names(corpus: Corpus) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def read_labels(material: Material, options: Options) -> Reading:
-    known = label_names(material.corpus)
+def choose_labels(study: PreparedStudy, options: Options) -> ChosenLabels:
+    known = label_names(study.corpus)
     for asked in filter(None, (options.labels, options.second_labels)):
         check_name(asked, known, "label set")
     # A study file or a run may spell them `Human` and `AI`. The lower-case name sorts last, and so wins.
@@ -50,40 +59,44 @@ def read_labels(material: Material, options: Options) -> Reading:
     first = options.labels or next(iter(usual + known), None)
     released = options.convention == "released-code"
     if first is None:
-        return Reading(None, None, 1 + len(material.corpus.codebook), released)
-    scored = _collect(material, first, released)
+        return ChosenLabels(None, None, 1 + len(study.corpus.codebook), released)
+    scored = _collect(study, first, released)
     if options.second_labels:
-        other: LabelSet | None = _collect(material, options.second_labels, released)
+        other: LabelSet | None = _collect(study, options.second_labels, released)
     else:
-        # Unless that is asked for, a label set is not set against itself, which would score a perfect 0.
+        # The default second set is never the first one again, since that would score a perfect 0.
         names = [name for name in known if name != first and (name == folded.get("ai") or not usual)]
-        candidates = (_collect(material, name, released) for name in names)
+        candidates = (_collect(study, name, released) for name in names)
         other = next((each for each in candidates if _same_scheme(scored, each)), None)
-    return Reading(scored, other, 1 + (len(material.corpus.codebook) or len(scored.labels)), released)
+    return ChosenLabels(scored, other, 1 + (len(study.corpus.codebook) or len(scored.labels)), released)
 
 
 def _same_scheme(first: LabelSet, second: LabelSet) -> bool:
-    """They share half of the smaller set's labels. Unrelated schemes often share one, such as "None"."""
+    """Whether they share half of the smaller set's labels.
+
+    One shared label is not enough, since unrelated coding schemes often both have one such as "None".
+    """
     shared = len(first.labels & second.labels)
     return shared > 0 and 2 * shared >= min(len(first.labels), len(second.labels))
 
 
-def _collect(material: Material, name: str, keep_unlabelled: bool) -> LabelSet:
-    origin = material.corpus.label_sets.get(name)
-    # A file says "no label" by silence. A run that has no result for a dialogue has not rated it.
+def _collect(study: PreparedStudy, name: str, keep_unlabelled: bool) -> LabelSet:
+    origin = study.corpus.label_sets.get(name)
+    # Where an imported set has nothing for a dialogue, no label applies there. Where a model's run has
+    # nothing, the model has not rated the dialogue.
     by_run = origin is not None and origin.method is not None
     usable, used = {}, set[str | None]()
-    for item in material.items:
+    for dialogue in study.dialogues:
         if name == CROWD:
-            labels = crowd_labels(item.dialogue) if CROWD in item.cuts else None
+            labels = crowd_labels(dialogue.record) if CROWD in dialogue.segmentations else None
         else:
-            labels = item.dialogue.labels.get(name)
+            labels = dialogue.record.labels.get(name)
             if labels is None and not by_run:
-                labels = [UNLABELLED] * len(item.dialogue)
+                labels = [UNLABELLED] * len(dialogue.record)
         if labels is not None:
             distinct = set(labels)
             used |= distinct
             half_rated = 2 * labels.count(None) <= len(labels)
             if half_rated and (keep_unlabelled or any(distinct)):
-                usable[item.dialogue.id] = labels
+                usable[dialogue.record.id] = labels
     return LabelSet(name, usable, frozenset(filter(None, used)))

@@ -1,4 +1,8 @@
-"""The figures that a comparison reports, and how each is made from its dialogues' tallies."""
+"""The measures that a comparison reports, and how each is computed for a whole study.
+
+A dialogue's tallies are the numbers that it adds to a measure, such as the boundaries found and expected.
+A measure's formula turns the sums of those tallies into its value: see `metrics.uncertainty`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,6 +13,7 @@ import numpy as np
 from metrics.agreement import kappa_fraction
 from metrics.arrays import Floats, columns
 from metrics.uncertainty import Formula, estimate, interval, ratio, resample
+from segmentation.comparison.results import ComparisonResult, Estimate
 
 Json = dict[str, Any]
 
@@ -19,7 +24,7 @@ HIGHER, LOWER = 1, -1
 class Measure:
     title: str
     better: int = 0
-    """`HIGHER` or `LOWER`, or 0 for a figure that only describes."""
+    """`HIGHER` or `LOWER`, or 0 for a measure that only describes, such as the number of segments."""
     formula: Formula = ratio
 
     @property
@@ -58,10 +63,10 @@ DESCRIPTIONS = {
 MEASURES = SCORES | DESCRIPTIONS
 
 
-def named_measures(result: Json, measures: dict[str, Measure]) -> dict[str, Measure]:
+def named_measures(result: ComparisonResult, measures: dict[str, Measure]) -> dict[str, Measure]:
     """The measures, with `human_ai_js` titled after the two label sets that this comparison paired."""
-    first, second = result["labels"], result["second_labels"]
-    if not second:
+    first, second = result.labels, result.second_labels
+    if not first or not second:
         return {key: each for key, each in measures.items() if key != "human_ai_js"}
     if (first.lower(), second.lower()) == ("human", "ai"):
         return measures
@@ -71,17 +76,14 @@ def named_measures(result: Json, measures: dict[str, Measure]) -> dict[str, Meas
     }
 
 
-def summarise(formula: Formula, tallies: Floats) -> Json:
-    """A study-level figure with its interval, from a row of tallies for each dialogue."""
+def summarise(formula: Formula, tallies: Floats) -> Estimate:
+    """A value for the whole study, with its interval, from a row of tallies for each dialogue."""
     if not len(tallies):
-        return {"value": None, "interval": None, "dialogues": 0}
-    return {
-        "value": estimate(formula, tallies),
-        "interval": interval(formula, resample(tallies), len(tallies)),
-        "dialogues": len(tallies),
-    }
+        return Estimate(None, None, 0)
+    bounds = interval(formula, resample(tallies), len(tallies))
+    return Estimate(estimate(formula, tallies), bounds, len(tallies))
 
 
-def mean(values: Iterable[float | None]) -> Json:
-    """The mean of one value a dialogue. An undefined one is left out."""
+def mean(values: Iterable[float | None]) -> Estimate:
+    """The mean of one value for each dialogue, leaving out those that are `None`."""
     return summarise(ratio, columns(np.array([value for value in values if value is not None]), 1))

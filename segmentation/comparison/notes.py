@@ -1,109 +1,114 @@
-"""What a reader must know to trust the numbers, in sentences that every door shows."""
+"""The notes on a result: what a reader must know to trust its numbers.
+
+The pages, the API and the command all show the same sentences.
+"""
 
 from collections.abc import Iterator
 
 from metrics.uncertainty import FEWEST_DIALOGUES
-from segmentation.comparison.inputs import Material
-from segmentation.comparison.labels import Reading
-from segmentation.comparison.measures import GOLD_FREE, Json, named_measures
+from segmentation.comparison.inputs import PreparedStudy
+from segmentation.comparison.labels import ChosenLabels
+from segmentation.comparison.measures import GOLD_FREE, named_measures
+from segmentation.comparison.results import ComparisonResult, Result
 
 THIN_CROWD = 10
+"""With fewer viewers on some gap than this, a note warns that the consensus is fragile."""
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def comparison_notes(material: Material, reading: Reading, result: Json) -> list[str]:
-    notes = [*crowd_notes(result), *_label_notes(reading, result), *_circularity_notes(material, result)]
-    rows, reference = result["rows"], result["reference"]
+def comparison_notes(study: PreparedStudy, chosen: ChosenLabels, result: ComparisonResult) -> list[str]:
+    notes = [*crowd_notes(result), *_label_notes(chosen, result), *_circularity_notes(study, result)]
+    rows, reference = result.rows, result.reference
     if not rows:
         notes.append(
             "There is nothing to compare yet. Run a segmenter, import a segmentation or collect responses."
         )
-    elif not any(reference in item.cuts for item in material.items):
+    elif not any(reference in dialogue.segmentations for dialogue in study.dialogues):
         notes.append(f"The reference, {reference}, covers no dialogue yet, so nothing is scored against it.")
-    if result["common"]:
+    if result.common:
         notes.append(
-            f"Common subset: every row is scored on the same {result['dialogues']:,} of "
-            f"{plural(len(material.items), 'dialogue')}, less any on which one of them lacks that score."
+            f"Common subset: every row is scored on the same {result.dialogues:,} of "
+            f"{plural(len(study.dialogues), 'dialogue')}, less any on which one of them lacks that score."
         )
-    if outside := result["outside_common"]:
+    if outside := result.outside_common:
         notes.append(
             "Adjudications and trials on a few dialogues do not narrow the common subset, so these have "
             f"no scores here: {', '.join(outside)}."
         )
-    if not result["same_cover"]:
+    if not result.same_cover:
         notes.append("Rows that cover different dialogues are ranked together only on the common subset.")
-    if any(0 < count < FEWEST_DIALOGUES for row in rows for count in row["covered"].values()):
+    if any(0 < count < FEWEST_DIALOGUES for row in rows for count in row.covered.values()):
         notes.append(f"A figure from fewer than {FEWEST_DIALOGUES} dialogues has no interval.")
     return notes
 
 
-def crowd_notes(result: Json) -> Iterator[str]:
-    if not (crowd := result["crowd"]):
+def crowd_notes(result: Result) -> Iterator[str]:
+    if not (crowd := result.crowd):
         return
-    if fewest := crowd["fewest_viewers"]:
+    if fewest := crowd.fewest_viewers:
         caution = " With so few, one person's click can make a boundary." if fewest < THIN_CROWD else ""
         yield (
-            f"The crowd ({result['aggregator']}) is scored on {plural(crowd['dialogues'], 'dialogue')}, "
+            f"The crowd ({result.aggregator}) is scored on {plural(crowd.dialogues, 'dialogue')}, "
             f"where every gap has at least {plural(fewest, 'viewer')}.{caution}"
         )
-    if crowd["unfinished"]:
-        yield f"The crowd is not scored on {plural(crowd['unfinished'], 'dialogue')} with too few viewers."
-    if crowd["unseen"]:
-        yield f"The crowd is not scored on {plural(crowd['unseen'], 'dialogue')} with gaps that nobody saw."
-    if crowd["excluded_volunteers"]:
-        yield f"The crowd is without {plural(crowd['excluded_volunteers'], 'excluded volunteer')}."
-    if crowd["set_aside_responses"]:
+    if crowd.unfinished:
+        yield f"The crowd is not scored on {plural(crowd.unfinished, 'dialogue')} with too few viewers."
+    if crowd.unseen:
+        yield f"The crowd is not scored on {plural(crowd.unseen, 'dialogue')} with gaps that nobody saw."
+    if crowd.excluded_volunteers:
+        yield f"The crowd is without {plural(crowd.excluded_volunteers, 'excluded volunteer')}."
+    if crowd.set_aside_responses:
         yield (
-            f"The crowd is without {plural(crowd['set_aside_responses'], 'response')} set aside for coming "
+            f"The crowd is without {plural(crowd.set_aside_responses, 'response')} set aside for coming "
             "faster than anyone reads. An owner can take them in on the Volunteers tab."
         )
-    if crowd["simulated_responses"]:
-        yield f"The crowd includes {plural(crowd['simulated_responses'], 'simulated response')}."
+    if crowd.simulated_responses:
+        yield f"The crowd includes {plural(crowd.simulated_responses, 'simulated response')}."
 
 
-def blindness_notes(material: Material) -> Iterator[str]:
-    origin = material.corpus.segmentations.get(material.reference)
+def blindness_notes(study: PreparedStudy) -> Iterator[str]:
+    origin = study.corpus.segmentations.get(study.reference)
     if origin and origin.blind is False:
-        yield f"The author of {material.reference} was not kept blind: votes and models were open to them."
+        yield f"The author of {study.reference} was not kept blind: votes and models were open to them."
 
 
-def _label_notes(reading: Reading, result: Json) -> Iterator[str]:
-    if not reading.first:
+def _label_notes(chosen: ChosenLabels, result: ComparisonResult) -> Iterator[str]:
+    if not chosen.first:
         return
-    released = result["convention"] == "released-code"
-    cause = f"{'' if released else 'has no label at all or '}rates under half of the utterances"
-    subjects = {"labels": "Gold-free scores leave"}
-    if reading.second:
-        subjects["second_labels"] = f"{named_measures(result, GOLD_FREE)['human_ai_js'].title} leaves"
-    for key, scores in subjects.items():
-        if count := result["left_out"][key]:
-            yield f"{scores} out {plural(count, 'dialogue')} where the label set {result[key]} {cause}."
-    if released:
+    cause = f"{'' if chosen.released else 'has no label at all or '}rates under half of the utterances"
+    if result.left_out.labels:
+        count = plural(result.left_out.labels, "dialogue")
+        yield f"Gold-free scores leave out {count} where the label set {result.labels} {cause}."
+    if result.left_out.second_labels:
+        title = named_measures(result, GOLD_FREE)["human_ai_js"].title
+        count = plural(result.left_out.second_labels, "dialogue")
+        yield f"{title} leaves out {count} where the label set {result.second_labels} {cause}."
+    if chosen.released:
         yield "The released script's convention counts whatever is undefined on a dialogue as 0."
-    elif len(reading.first.labels) >= reading.classes:
+    elif len(chosen.first.labels) >= chosen.classes:
         yield (
-            f"The label set {reading.first.name} has {len(reading.first.labels)} labels and the codebook "
-            f"{reading.classes - 1}. Entropy is scaled by the codebook, so it can pass 1."
+            f"The label set {chosen.first.name} has {len(chosen.first.labels)} labels and the codebook "
+            f"{chosen.classes - 1}. Entropy is scaled by the codebook, so it can pass 1."
         )
 
 
-def _circularity_notes(material: Material, result: Json) -> Iterator[str]:
-    reference = result["reference"]
-    yield from blindness_notes(material)
-    for row in result["rows"]:
-        name = row["name"]
-        for each in row["withheld"]:
-            against = result[each["against"]]
-            against = against if each["against"] == "reference" else f"the label set {against}"
+def _circularity_notes(study: PreparedStudy, result: ComparisonResult) -> Iterator[str]:
+    reference = result.reference
+    yield from blindness_notes(study)
+    for row in result.rows:
+        name = row.name
+        for each in row.withheld:
+            labels = result.labels if each.against == "labels" else result.second_labels
+            against = reference if each.against == "reference" else f"the label set {labels}"
             yield (
                 f"Withheld as circular: {name} against {against} on "
-                f"{plural(each['dialogues'], 'dialogue')}, since {each['reason']}."
+                f"{plural(each.dialogues, 'dialogue')}, since {each.reason}."
             )
-        origin = material.corpus.segmentations.get(name)
-        if parameters := origin and origin.parameters:
+        origin = study.corpus.segmentations.get(name)
+        if origin and (parameters := origin.parameters):
             if parameters.get("train") == reference:
                 yield f"{name} trained on {reference}; each dialogue was cut by a fold that never saw it."
             if parameters.get("like") == reference:

@@ -1,8 +1,8 @@
-"""What a comparison can be asked. The command, the pages and the API share these."""
-
-from typing import Literal
+"""The options of a comparison and of a crowd analysis, shared by the command, the pages and the API."""
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from segmentation.comparison.results import Convention
 
 
 class CrowdOptions(BaseModel):
@@ -21,16 +21,19 @@ class Options(CrowdOptions):
         None, description="the label set that gold-free scores read (default: human, else ai, else the first)"
     )
     second_labels: str | None = Field(
-        None, description="the other label set of human_ai_js (default: ai, if it uses the same labels)"
+        None,
+        description="the second label set for human_ai_js (default: ai, if it uses the same labels)",
     )
-    convention: Literal["default", "released-code"] = Field(
-        "default", description="gold-free scores by the paper's formulas, or as its released script has them"
+    convention: Convention = Field(
+        "default",
+        description="compute gold-free scores by the 2026 paper's formulas, or as its released script does",
     )
     only: list[str] = Field([], description="score only these segmentations")
-    common: bool = Field(False, description="score every row on the dialogues that all rows cover")
+    common: bool = Field(False, description="score only the dialogues that every segmentation covers")
     paired: list[str] | None = Field(
         None, min_length=2, max_length=2, description="test the difference between two segmentations"
     )
     crowd_analysis: bool = Field(
-        False, description="add agreement among volunteers, volunteers beside the group, and crowd size"
+        False,
+        description="add volunteers' agreement, their own scores, and the effect of crowd size",
     )

@@ -1,104 +1,125 @@
-"""From tallies to study-level figures: intervals, chance levels, ranks and the paired test."""
+"""From each dialogue's tallies to the study's scores: intervals, chance levels, ranks and the paired test."""
 
 from collections import defaultdict
 
 import numpy as np
 
-from metrics.uncertainty import difference, estimate, interval, paired_p, resample
-from segmentation.comparison.measures import GOLD_FREE, MEASURES, SCORES, Json, Measure, summarise
-from segmentation.comparison.scoring import Sheet
+from metrics.arrays import Counts, Floats
+from metrics.uncertainty import Formula, difference, estimate, interval, paired_p, resample
+from segmentation.comparison.measures import (
+    DESCRIPTIONS,
+    GOLD_FREE,
+    HIGHER,
+    MEASURES,
+    SCORES,
+    Measure,
+    summarise,
+)
+from segmentation.comparison.results import Estimate, PairedScore, PairedTest, Scores, Withheld
+from segmentation.comparison.scoring import Tallies
 
 
-def keep_common(sheets: list[Sheet]) -> None:
-    """Leave each measure only the dialogues on which every row that has it at all has it."""
+def keep_common(tallied: list[Tallies]) -> None:
+    """Cut each measure down to the dialogues that all segmentations with that measure have in common."""
     for key in MEASURES:
-        covers = [set(sheet.tallies[key]) for sheet in sheets if sheet.tallies[key]]
+        covers = [set(each.by_measure[key]) for each in tallied if each.by_measure[key]]
         common = set.intersection(*covers) if covers else set()
-        for sheet in sheets:
-            sheet.tallies[key] = {name: row for name, row in sheet.tallies[key].items() if name in common}
+        for each in tallied:
+            each.by_measure[key] = {name: row for name, row in each.by_measure[key].items() if name in common}
 
 
-def make_row(sheet: Sheet) -> Json:
-    figures = {key: _figures(sheet, key, measure) for key, measure in MEASURES.items()}
-    return {
-        "name": sheet.name,
-        "dialogues": len(sheet.tallies["segments"]),
-        **{key: each.get("value") for key, each in figures.items()},
-        "covered": {key: len(sheet.tallies[key]) for key in MEASURES},
-        "intervals": {key: each.get("interval") for key, each in figures.items()},
-        **{
-            part: {key: figures[key].get(part) for key in SCORES}
-            for part in ("chance", "chance_intervals", "distance", "distance_intervals")
-        },
-        "ranks": dict.fromkeys(SCORES),
-        "withheld": [
-            {"against": against, "reason": reason, "dialogues": count}
-            for (against, reason), count in sheet.withheld.items()
-        ],
-    }
+def make_row(tallies: Tallies) -> Scores:
+    """One segmentation's scores. Its ranks are left empty, for `rank` to fill in."""
+    own, chance, distance = {}, {}, {}
+    for key, measure in SCORES.items():
+        own[key], chance[key], distance[key] = _score_and_chance(measure, tallies.stack(key))
+    for key, measure in DESCRIPTIONS.items():
+        own[key] = summarise(measure.formula, tallies.stack(key))
+    return Scores(
+        name=tallies.name,
+        dialogues=own["segments"].dialogues,
+        covered={key: each.dialogues for key, each in own.items()},
+        intervals={key: each.interval for key, each in own.items()},
+        chance={key: each.value for key, each in chance.items()},
+        chance_intervals={key: each.interval for key, each in chance.items()},
+        distance={key: each.value for key, each in distance.items()},
+        distance_intervals={key: each.interval for key, each in distance.items()},
+        ranks=dict.fromkeys(SCORES),
+        withheld=[Withheld(against, reason, count) for (against, reason), count in tallies.withheld.items()],
+        **{key: each.value for key, each in own.items()},
+    )
 
 
-def _figures(sheet: Sheet, key: str, measure: Measure) -> Json:
-    tallies = sheet.stack(key, list(sheet.tallies[key]))
-    if key not in SCORES or not len(tallies):
-        return summarise(measure.formula, tallies)
-    half = tallies.shape[1] // 2
-    own, chance = np.arange(half), np.arange(half, 2 * half)
-    # The better side comes first, so that a distance above 0 always means better than chance.
-    apart = np.concatenate((own, chance)[:: measure.better])
-    resampled = resample(tallies)
-    figures: Json = {}
-    for value, bounds, formula, part in (
-        ("value", "interval", measure.formula, own),
-        ("chance", "chance_intervals", measure.formula, chance),
-        ("distance", "distance_intervals", difference(measure.formula), apart),
-    ):
-        figures[value] = estimate(formula, tallies[:, part])
-        figures[bounds] = interval(formula, resampled[part], len(tallies))
-    return figures
+def _score_and_chance(measure: Measure, table: Floats) -> list[Estimate]:
+    """The score, its chance level and the distance between them, all from the same bootstrap samples."""
+    if not len(table):
+        return [summarise(measure.formula, table)] * 3
+    own, chance = np.split(np.arange(table.shape[1]), 2)
+    resampled = resample(table)
+    parts: list[tuple[Formula, Counts]] = [
+        (measure.formula, own),
+        (measure.formula, chance),
+        (difference(measure.formula), _better_first(measure, table)),
+    ]
+    return [
+        Estimate(
+            estimate(formula, table[:, part]), interval(formula, resampled[part], len(table)), len(table)
+        )
+        for formula, part in parts
+    ]
 
 
-def rank(rows: list[Json], sheets: list[Sheet], reference: str) -> bool:
-    """Rank the largest group of rows that cover the very same dialogues. Says whether that was all."""
+def _better_first(measure: Measure, table: Floats) -> Counts:
+    """The order of the table's columns in which a `difference` above 0 means better than chance."""
+    own, chance = np.split(np.arange(table.shape[1]), 2)
+    return np.concatenate((own, chance) if measure.better == HIGHER else (chance, own))
+
+
+def rank(rows: list[Scores], tallied: list[Tallies], reference: str) -> bool:
+    """Fill in the rows' ranks, and return whether every row that has a score could be ranked.
+
+    Scores from different dialogues cannot be compared, so for each measure only the largest group of rows
+    that cover exactly the same dialogues is ranked.
+    """
     complete = True
     for key, measure in SCORES.items():
-        groups: defaultdict[frozenset[str], list[tuple[float, Json]]] = defaultdict(list)
-        for row, sheet in zip(rows, sheets, strict=True):
-            if row[key] is not None and (key in GOLD_FREE or row["name"] != reference):
-                merit = row["distance"][key] if key in GOLD_FREE else measure.better * row[key]
-                groups[frozenset(sheet.tallies[key])].append((round(merit, 12), row))
+        groups: defaultdict[frozenset[str], list[tuple[float, Scores]]] = defaultdict(list)
+        for row, tallies in zip(rows, tallied, strict=True):
+            # Shorter segments always look better on a gold-free score, so the distance from chance is ranked.
+            value, sign = (
+                (row.distance[key], HIGHER) if key in GOLD_FREE else (row.value(key), measure.better)
+            )
+            if value is not None and (key in GOLD_FREE or row.name != reference):
+                groups[frozenset(tallies.by_measure[key])].append((round(sign * value, 12), row))
         complete &= len(groups) < 2
         largest = max(groups, key=lambda cover: (len(groups[cover]), len(cover)), default=frozenset())
         if len(group := groups[largest]) > 1:
             for merit, row in group:
-                row["ranks"][key] = 1 + sum(other > merit for other, _ in group)
+                row.ranks[key] = 1 + sum(other > merit for other, _ in group)
     return complete
 
 
-def paired_test(first: Sheet, second: Sheet) -> Json:
-    """First less second, on the dialogues that both cover. Gold-free scores are taken net of chance."""
-    results: Json = {}
-    for key, measure in SCORES.items():
-        both = [name for name in first.tallies[key] if name in second.tallies[key]]
-        if not both:
-            results[key] = None
-            continue
-        left, right, formula = first.stack(key, both), second.stack(key, both), measure.formula
-        half = left.shape[1] // 2
-        if key not in GOLD_FREE:
-            left, right = left[:, :half], right[:, :half]
-        else:
-            left, right = (
-                np.hstack((side[:, :half], side[:, half:])[:: measure.better]) for side in (left, right)
-            )
-            formula = difference(formula)
-        gap = summarise(difference(formula), np.hstack([left, right]))
-        results[key] = {
-            "first": estimate(formula, left),
-            "second": estimate(formula, right),
-            "difference": gap["value"],
-            "interval": gap["interval"],
-            "p": paired_p(formula, left, right),
-            "dialogues": len(both),
-        }
-    return {"first": first.name, "second": second.name, "scores": results}
+def paired_test(first: Tallies, second: Tallies) -> PairedTest:
+    return PairedTest(first.name, second.name, {key: _paired_score(first, second, key) for key in SCORES})
+
+
+def _paired_score(first: Tallies, second: Tallies, key: str) -> PairedScore | None:
+    """Tested on the dialogues that both cover. A gold-free score is tested by its distance from chance."""
+    both = [name for name in first.by_measure[key] if name in second.by_measure[key]]
+    if not both:
+        return None
+    left, right, formula = first.stack(key, both), second.stack(key, both), SCORES[key].formula
+    if key in GOLD_FREE:
+        part, formula = _better_first(SCORES[key], left), difference(formula)
+    else:
+        part = np.arange(left.shape[1] // 2)
+    left, right = left.take(part, axis=1), right.take(part, axis=1)
+    apart = summarise(difference(formula), np.hstack([left, right]))
+    return PairedScore(
+        first=estimate(formula, left),
+        second=estimate(formula, right),
+        difference=apart.value,
+        interval=apart.interval,
+        p=paired_p(formula, left, right),
+        dialogues=len(both),
+    )

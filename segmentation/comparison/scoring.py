@@ -1,4 +1,7 @@
-"""Each segmentation's tallies on each dialogue, beside those of its shuffles."""
+"""Scoring each segmentation on each dialogue.
+
+It is also scored with its segment lengths in shuffled order, many times over, which gives its chance level.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -13,70 +16,79 @@ from metrics.goldfree import Labelled, by_formulas, by_released_code
 from metrics.matching import boundary_similarities, hits_within_one
 from metrics.windows import pks, window_diffs, window_size
 from segmentation.comparison import circular
-from segmentation.comparison.inputs import Item, Material
-from segmentation.comparison.labels import Reading
+from segmentation.comparison.inputs import PreparedDialogue, PreparedStudy
+from segmentation.comparison.labels import ChosenLabels
+from segmentation.comparison.results import Against
 from segmentation.records import CROWD
 
 SHUFFLED_UTTERANCES = 1_500_000
-"""A chance level is a mean over the whole study, so its precision follows shuffles × utterances."""
+"""The number of shuffles times the study's utterances. A chance level is a mean over the whole study, so
+a larger study needs fewer shuffles for the same precision."""
 
 CELLS = 2**15
-"""Shuffles are scored this many shares of labels at a time, which stays within the processor's cache."""
+"""Shuffles are scored in batches whose label distributions hold this many numbers, to fit the CPU's cache."""
 
 
 @dataclass
-class Sheet:
-    """One segmentation's results, dialogue by dialogue."""
+class Tallies:
+    """What each dialogue adds to each measure of one segmentation."""
 
     name: str
-    tallies: defaultdict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))
-    """By measure, then dialogue id. For a score, the tallies of its chance level follow its own."""
-    withheld: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """How many dialogues were withheld, by which scores and why."""
+    by_measure: defaultdict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))
+    """By measure, then dialogue id. For a score, each array's second half is its chance level."""
+    withheld: Counter[tuple[Against, str]] = field(default_factory=Counter)
+    """How many dialogues were withheld as circular, by what they would be scored against and by reason."""
 
-    def describe(self, measure: str, item: Item, value: int) -> None:
-        self.tallies[measure][item.dialogue.id] = np.array([value, 1.0])
+    def describe(self, measure: str, dialogue: PreparedDialogue, value: int) -> None:
+        self.by_measure[measure][dialogue.record.id] = np.array([value, 1.0])
 
-    def record(self, item: Item, scores: dict[str, Floats]) -> None:
-        """Take each measure's rows of tallies: the segmentation's own, then its shuffles'."""
+    def record(self, dialogue: PreparedDialogue, scores: dict[str, Floats]) -> None:
+        """Store a dialogue's tallies. Each measure has the segmentation's row, then each shuffle's."""
         for measure, rows in scores.items():
-            # Measured from the first row, so that shuffles which all equal it give it back exactly.
+            # The mean of the shuffles. It is taken as an offset from the first row, so that there is no
+            # rounding error where every shuffle scores the same as the segmentation.
             chance = rows[0] + (rows[1:] - rows[0]).sum(axis=0) / max(len(rows) - 1, 1)
-            self.tallies[measure][item.dialogue.id] = np.concatenate((rows[0], chance))
+            self.by_measure[measure][dialogue.record.id] = np.concatenate((rows[0], chance))
 
-    def stack(self, measure: str, dialogues: list[str]) -> Floats:
-        return np.array([self.tallies[measure][name] for name in dialogues])
+    def stack(self, measure: str, ids: list[str] | None = None) -> Floats:
+        """One measure's tallies as a table, with a row for each dialogue or for each of `ids`."""
+        rows = self.by_measure[measure]
+        return np.array([rows[name] for name in (rows if ids is None else ids)])
 
 
 def count_shuffles(utterances: int) -> int:
     return min(500, max(10, SHUFFLED_UTTERANCES // max(utterances, 1)))
 
 
-def score(material: Material, reading: Reading, names: list[str], items: list[Item]) -> list[Sheet]:
-    sheets = [Sheet(name) for name in names]
-    shuffles = count_shuffles(material.utterances)
-    for item in items:
-        labels = reading.encode(item)
-        for sheet in sheets:
-            if sheet.name in item.cuts:
-                edges = with_shuffles(item.cuts[sheet.name], shuffles, item.seed)
-                sheet.describe("segments", item, edges.shape[1] - 1)
-                _against_reference(material, item, sheet, edges)
-                _gold_free(material, reading, item, sheet, edges, *labels)
-    return sheets
+def score(
+    study: PreparedStudy, chosen: ChosenLabels, names: list[str], dialogues: list[PreparedDialogue]
+) -> list[Tallies]:
+    tallied = [Tallies(name) for name in names]
+    shuffles = count_shuffles(study.utterances)
+    for dialogue in dialogues:
+        first, second = chosen.encode(dialogue)
+        for tallies in tallied:
+            if tallies.name in dialogue.segmentations:
+                edges = with_shuffles(dialogue.segmentations[tallies.name], shuffles, dialogue.seed)
+                tallies.describe("segments", dialogue, edges.shape[1] - 1)
+                _against_reference(study, dialogue, tallies, edges)
+                _gold_free(study, chosen, dialogue, tallies, edges, first, second)
+    return tallied
 
 
-def _against_reference(material: Material, item: Item, sheet: Sheet, edges: Counts) -> None:
-    reference = item.cuts.get(material.reference)
+def _against_reference(
+    study: PreparedStudy, dialogue: PreparedDialogue, tallies: Tallies, edges: Counts
+) -> None:
+    reference = dialogue.segmentations.get(study.reference)
     if reference is None:
         return
-    if reason := circular.between(material.corpus, item.dialogue, sheet.name, material.reference):
-        sheet.withheld["reference", reason] += 1
+    if reason := circular.between(study.corpus, dialogue.record, tallies.name, study.reference):
+        tallies.withheld["reference", reason] += 1
         return
-    sheet.describe("segments_with_reference", item, edges.shape[1] - 1)
+    tallies.describe("segments_with_reference", dialogue, edges.shape[1] - 1)
     if len(reference):
-        sheet.describe("k", item, window_size(reference))
-    sheet.record(item, _reference_tallies(reference, from_edges(edges)))
+        tallies.describe("k", dialogue, window_size(reference))
+    tallies.record(dialogue, _reference_tallies(reference, from_edges(edges)))
 
 
 def _reference_tallies(reference: Boundaries, hypotheses: Boundaries) -> dict[str, Floats]:
@@ -96,33 +108,33 @@ def _reference_tallies(reference: Boundaries, hypotheses: Boundaries) -> dict[st
 
 
 def _gold_free(
-    material: Material,
-    reading: Reading,
-    item: Item,
-    sheet: Sheet,
+    study: PreparedStudy,
+    chosen: ChosenLabels,
+    dialogue: PreparedDialogue,
+    tallies: Tallies,
     edges: Counts,
     first: Labelled | None,
     second: Labelled | None,
 ) -> None:
     if first is None:
         return
-    if reason := circular.with_crowd_labels(material.corpus, item.dialogue, sheet.name):
-        if reading.first and reading.first.name == CROWD:
-            sheet.withheld["labels", reason] += 1
+    if reason := circular.with_crowd_labels(study.corpus, dialogue.record, tallies.name):
+        if chosen.first and chosen.first.name == CROWD:
+            tallies.withheld["labels", reason] += 1
             return
-        if second and reading.second and reading.second.name == CROWD:
-            sheet.withheld["second_labels", reason] += 1
+        if second and chosen.second and chosen.second.name == CROWD:
+            tallies.withheld["second_labels", reason] += 1
             second = None
     step = max(1, CELLS // first.cells(edges.shape[1] - 1))
     parts = [
         by_released_code(part, first, second)
-        if reading.released
-        else by_formulas(part, first, second, reading.classes)
+        if chosen.released
+        else by_formulas(part, first, second, chosen.classes)
         for part in (edges[start : start + step] for start in range(0, len(edges), step))
     ]
-    sheet.describe("segments_with_labels", item, edges.shape[1] - 1)
+    tallies.describe("segments_with_labels", dialogue, edges.shape[1] - 1)
     for key in parts[0]:
         values = np.concatenate([each[key] for each in parts])
         # Unrated utterances can leave a score undefined for some orders of the segments and not others.
         if not np.isnan(values[0]):
-            sheet.record(item, {key: columns(values[~np.isnan(values)], 1)})
+            tallies.record(dialogue, {key: columns(values[~np.isnan(values)], 1)})

@@ -77,13 +77,13 @@ def test_after_an_exclusion_every_download_waits_and_then_is_current(client, api
     assert first_row(client.get(PAGES + downloads[0]))["crowd_responses"] == "2"
 
 
-@pytest.mark.parametrize("door", ["page", "api"])
-def test_a_download_arrives_although_votes_keep_coming(client, api, study, large, door):
+@pytest.mark.parametrize("interface", ["page", "api"])
+def test_a_download_arrives_although_votes_keep_coming(client, api, study, large, interface):
     def ask(address):
-        answer = (client if door == "page" else api.client).get(address)
+        answer = (client if interface == "page" else api.client).get(address)
         return answer, answer.get("Location") or answer.get("Refresh", "").partition("url=")[2]
 
-    start = f"{PAGES if door == 'page' else api.base}comparison/tables/scores.csv?reference=expert"
+    start = f"{PAGES if interface == 'page' else api.base}comparison/tables/scores.csv?reference=expert"
     ask(start)
     drain()
     add_response(study.dialogues.get(), "before asking", TRUTH)
@@ -154,13 +154,13 @@ def withdraw_and_disconnect():
 def test_a_result_computed_during_a_withdrawal_is_not_stored(api, study, monkeypatch):
     analyse = comparison.analyse
 
-    def analyse_then_withdraw(material):
+    def analyse_then_withdraw(prepared):
         if ON_POSTGRESQL:
             with ThreadPoolExecutor(1) as elsewhere:
                 elsewhere.submit(withdraw_and_disconnect).result()
         else:
             withdraw(leaver())
-        return analyse(material)
+        return analyse(prepared)
 
     with monkeypatch.context() as patch:
         patch.setattr(comparison, "analyse", analyse_then_withdraw)
@@ -191,5 +191,5 @@ def test_few_dialogues_can_still_be_too_much_for_a_request(client):
         add_cut(study.dialogues.get(), f"model{number}", [2] * 10_000)
     assert "scored in the background" in client.get(f"{PAGES}comparison/").text
     add_response(study.dialogues.get(), "v1", [70])
-    assert client.get(f"{PAGES}crowd/").context["result"]["responses"] == 1
+    assert client.get(f"{PAGES}crowd/").context["result"].responses == 1
     assert "scored in the background" in client.get(f"{PAGES}crowd/?aggregator=weighted").text

@@ -1,16 +1,20 @@
 import json
 import shutil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
 from annotate.management.base import TurnmarkCommand, find_study
 from segmentation.errors import Refusal
 
+if TYPE_CHECKING:
+    from segmentation.comparison.results import ComparisonResult
+
 FORMATS = ("text", "json", "csv", "markdown", "latex")
 CROWD_TABLES = ("agreement", "group", "baselines", "curve", "volunteers")
 TABLES = ("reference", "retrieval", "gold-free", "paired", "matrix", "scores", *CROWD_TABLES)
 ON_REQUEST = ("matrix", "scores", "volunteers")
+"""These tables are long, so they are printed only if `--table` names them."""
 
 
 class Command(TurnmarkCommand):
@@ -31,16 +35,20 @@ class Command(TurnmarkCommand):
             shape = shapes.get(name, {"metavar": "NAME"})
             parser.add_argument(f"--{name.replace('_', '-')}", help=field.description, **shape)
         parser.add_argument(
-            "--table", choices=TABLES, metavar="NAME", help=f"print one of: {', '.join(TABLES)}"
+            "--table",
+            choices=TABLES,
+            metavar="NAME",
+            help=f"print only this table, one of: {', '.join(TABLES)}",
         )
         formats = parser.add_mutually_exclusive_group()
-        formats.add_argument("--format", choices=FORMATS, help="text unless given")
+        formats.add_argument("--format", choices=FORMATS, help="the output format (default: text)")
         for name in FORMATS[1:]:
             formats.add_argument(f"--{name}", action="store_true", help=f"the same as --format {name}")
 
     def handle(self, *args: Any, **given: Any) -> None:
         from annotate.results.comparison import compare_study
         from segmentation.comparison.options import Options
+        from segmentation.comparison.results import to_json
 
         study = find_study(given["study"])
         given["crowd_analysis"] |= given["table"] in CROWD_TABLES
@@ -48,26 +56,26 @@ class Command(TurnmarkCommand):
         form = given["format"] or next((name for name in FORMATS[1:] if given[name]), "text")
         result = compare_study(study, options)
         if form == "json":
-            self.stdout.write(json.dumps(result, indent=2, allow_nan=False))
+            self.stdout.write(json.dumps(to_json(result), indent=2, allow_nan=False))
         else:
             self.write_tables(result, form, given["table"])
 
-    def write_tables(self, result: dict[str, Any], form: str, wanted: str | None) -> None:
+    def write_tables(self, result: "ComparisonResult", form: str, wanted: str | None) -> None:
         from segmentation.comparison.report.crowd import crowd_tables, volunteers_table
         from segmentation.comparison.report.latex import to_latex
         from segmentation.comparison.report.scores import basis, comparison_tables, heading
         from segmentation.comparison.report.terminal import to_text
         from segmentation.comparison.report.writers import printable, to_csv, to_markdown
 
-        tables, notes = comparison_tables(result), result["notes"]
-        if crowd := result.get("crowd_analysis"):
+        tables, notes = comparison_tables(result), result.notes
+        if crowd := result.crowd_analysis:
             tables |= crowd_tables(crowd) | {"volunteers": volunteers_table(crowd)}
-            notes = list(dict.fromkeys(notes + crowd["notes"]))
-        if not result["same_cover"]:
+            notes = list(dict.fromkeys(notes + crowd.notes))
+        if not result.same_cover:
             self.note("Add --common to rank every row on the same dialogues.")
         if form == "csv" and not wanted:
             # A CSV file holds one table.
-            wanted = "paired" if result["paired"] else "group" if crowd else "scores"
+            wanted = "paired" if result.paired else "group" if crowd else "scores"
         if wanted and wanted not in tables:
             raise Refusal(printable(" ".join([f"There is nothing to put in the table {wanted!r}.", *notes])))
         chosen = [tables[wanted]] if wanted else [tables[name] for name in tables if name not in ON_REQUEST]
@@ -80,6 +88,5 @@ class Command(TurnmarkCommand):
             width = shutil.get_terminal_size(fallback=(110, 24)).columns
             self.stdout.write(to_text(heading(result), chosen, notes, width))
         else:
-            self.stdout.write(
-                (to_markdown if form == "markdown" else to_latex)(chosen, [basis(result), *notes])
-            )
+            write = to_markdown if form == "markdown" else to_latex
+            self.stdout.write(write(chosen, [basis(result), *notes]))

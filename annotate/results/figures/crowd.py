@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from annotate.results.figures.scores import short, state_viewers
 from annotate.results.figures.style import BRAND, COLOURS, CUT, INK, PALE, new_figure
-from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural
 from segmentation.comparison.report.crowd import CURVES, by_window_diff, curve_keys
+from segmentation.comparison.results import CrowdResult, Estimate
 from segmentation.records import CROWD
 
 if TYPE_CHECKING:
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 MOST_BARS = 15
 
 
-def passages_done(result: Json) -> Figure | None:
+def passages_done(result: CrowdResult) -> Figure | None:
     people: Counter[int] = Counter()
-    for each in result["passages_done"]:
-        people[min(each["passages"], MOST_BARS)] += each["volunteers"]
+    for each in result.passages_done:
+        people[min(each.passages, MOST_BARS)] += each.volunteers
     if not people:
         return None
     figure, axes = _canvas("Passages done", "Volunteers")
@@ -35,11 +35,11 @@ def passages_done(result: Json) -> Figure | None:
     return figure
 
 
-def spread(result: Json) -> Figure | None:
-    counts = result["spread"]
+def spread(result: CrowdResult) -> Figure | None:
+    counts = result.spread
     if not any(counts):
         return None
-    against = "the crowd without its author" if result["reference"] == CROWD else short(result["reference"])
+    against = "the crowd without its author" if result.reference == CROWD else short(result.reference)
     figure, axes = _canvas(f"WindowDiff of a response against {against}", "Responses")
     width = 1 / len(counts)
     axes.bar(
@@ -50,8 +50,11 @@ def spread(result: Json) -> Figure | None:
         color=PALE,
         edgecolor="white",
     )
-    for key, name, colour in (("group", "The group", CUT), ("mean", "The mean volunteer", BRAND)):
-        if (value := result["overall"][key]["value"]) is not None:
+    for value, name, colour in (
+        (result.overall.group.value, "The group", CUT),
+        (result.overall.mean.value, "The mean volunteer", BRAND),
+    ):
+        if value is not None:
             axes.axvline(value, color=colour, linestyle="--", label=f"{name}: {value:.3f}")
     axes.set_xlim(0, 1)
     axes.locator_params(axis="y", integer=True)
@@ -60,24 +63,25 @@ def spread(result: Json) -> Figure | None:
     return figure
 
 
-def baselines(result: Json) -> Figure | None:
+def baselines(result: CrowdResult) -> Figure | None:
     rows = by_window_diff(result)
     if not rows:
         return None
-    scope = f"{short(result['reference'])} on {plural(rows[0]['dialogues'], 'dialogue')}"
+    scope = f"{short(result.reference)} on {plural(rows[0].dialogues, 'dialogue')}"
     figure, axes = _canvas(f"WindowDiff against {scope}", "", max(3.2, 0.8 + 0.26 * len(rows)))
     for place, row in enumerate(rows):
+        value = row.value or 0
         axes.barh(
             place,
-            row["value"],
+            value,
             0.65,
-            color=CUT if row["name"] == CROWD else PALE if row["baseline"] else BRAND,
+            color=CUT if row.name == CROWD else PALE if row.baseline else BRAND,
         )
-        if row["interval"]:
-            axes.plot(row["interval"], [place, place], color=INK, linewidth=1)
-        high = max(row["interval"] or [row["value"]])
-        axes.annotate(f"{row['value']:.3f}", (high, place), (4, 0), textcoords="offset points", va="center")
-    axes.set_yticks(range(len(rows)), [short(row["name"]) for row in rows])
+        if row.interval:
+            axes.plot(row.interval, [place, place], color=INK, linewidth=1)
+        high = max(row.interval or [value])
+        axes.annotate(f"{value:.3f}", (high, place), (4, 0), textcoords="offset points", va="center")
+    axes.set_yticks(range(len(rows)), [short(row.name) for row in rows])
     axes.invert_yaxis()
     axes.margins(x=0.14)
     axes.grid(visible=False, axis="y")
@@ -85,19 +89,20 @@ def baselines(result: Json) -> Figure | None:
     return figure
 
 
-def curve(result: Json) -> Figure | None:
+def curve(result: CrowdResult) -> Figure | None:
     keys = curve_keys(result)
     if not keys:
         return None
-    scope = plural(result["curve"]["dialogues"], "dialogue")
-    figure, axes = _canvas(f"Responses a passage, by {result['resampled_with']}, on {scope}", "WindowDiff")
+    scope = plural(result.curve.dialogues, "dialogue")
+    figure, axes = _canvas(f"Responses a passage, by {result.resampled_with}, on {scope}", "WindowDiff")
     for key, colour, marker in zip(CURVES, COLOURS, "os^", strict=False):
         if key in keys:
-            points = {each["size"]: each[key] for each in result["curve"]["points"] if each[key]["dialogues"]}
-            values = [each["value"] for each in points.values()]
+            by_size: dict[int, Estimate] = {each.size: getattr(each, key) for each in result.curve.points}
+            points = {size: each for size, each in by_size.items() if each.dialogues}
+            values = [each.value or 0 for each in points.values()]
             axes.plot(list(points), values, color=colour, marker=marker, markersize=4, label=CURVES[key])
             lows, highs = zip(
-                *(each["interval"] or [each["value"]] * 2 for each in points.values()), strict=True
+                *(each.interval or [each.value or 0] * 2 for each in points.values()), strict=True
             )
             axes.fill_between(list(points), lows, highs, color=colour, alpha=0.15, linewidth=0)
     axes.set_ylim(bottom=0)

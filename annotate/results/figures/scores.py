@@ -6,10 +6,11 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from annotate.results.figures.style import BRAND, CUT, MUTED, new_figure
-from segmentation.comparison.measures import AGAINST_REFERENCE, GOLD_FREE, Json, named_measures
+from segmentation.comparison.measures import AGAINST_REFERENCE, GOLD_FREE, named_measures
 from segmentation.comparison.notes import plural
 from segmentation.comparison.report.scores import scored_against_reference, scored_on_labels
 from segmentation.comparison.report.writers import printable
+from segmentation.comparison.results import ComparisonResult, Interval, Result, Scores
 from segmentation.records import CROWD
 
 if TYPE_CHECKING:
@@ -23,15 +24,15 @@ def short(name: str) -> str:
     return printable(name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…")
 
 
-def state_viewers(figure: Figure, result: Json) -> None:
-    """A figure travels without its page, so it says itself what the crowd in it rests on."""
-    if (crowd := result["crowd"]) and crowd["fewest_viewers"]:
-        kind = "Simulated crowd" if crowd["simulated_responses"] else "Crowd"
-        text = f"{kind}: {result['aggregator']}, at least {plural(crowd['fewest_viewers'], 'viewer')} a gap"
+def state_viewers(figure: Figure, result: Result) -> None:
+    """Name the aggregator and the number of viewers in the figure, which is often used without its page."""
+    if (crowd := result.crowd) and crowd.fewest_viewers:
+        kind = "Simulated crowd" if crowd.simulated_responses else "Crowd"
+        text = f"{kind}: {result.aggregator}, at least {plural(crowd.fewest_viewers, 'viewer')} a gap"
         figure.suptitle(text, x=0.99, ha="right", fontsize="small", color=MUTED)
 
 
-def against_reference(result: Json) -> Figure | None:
+def against_reference(result: ComparisonResult) -> Figure | None:
     rows = scored_against_reference(result)
     if not rows:
         return None
@@ -40,10 +41,10 @@ def against_reference(result: Json) -> Figure | None:
     )
     for axes, key in zip(panels, AGAINST_REFERENCE, strict=True):
         for place, row in enumerate(rows):
-            if row[key] is not None:
-                axes.plot(row["chance"][key], place, "x", color=MUTED, markersize=5)
-                _point(axes, place, row["name"], row[key], row["intervals"][key])
-    score = f"Against {short(result['reference'])}, with its 95% interval"
+            if (value := row.value(key)) is not None and (chance := row.chance[key]) is not None:
+                axes.plot(chance, place, "x", color=MUTED, markersize=5)
+                _point(axes, place, row.name, value, row.intervals[key])
+    score = f"Against {short(result.reference)}, with its 95% interval"
     keys = [
         *panels[0].plot([], [], "o-", color=BRAND, markersize=5, label=score),
         *panels[0].plot([], [], "x", color=MUTED, markersize=5, label="Chance level"),
@@ -53,10 +54,10 @@ def against_reference(result: Json) -> Figure | None:
     return figure
 
 
-def gold_free(result: Json) -> Figure | None:
+def gold_free(result: ComparisonResult) -> Figure | None:
     rows = scored_on_labels(result)
-    keys = [key for key in GOLD_FREE if any(row[key] is not None for row in rows)]
-    if not keys:
+    keys = [key for key in GOLD_FREE if any(row.value(key) is not None for row in rows)]
+    if not keys or result.labels is None:
         return None
     measures = named_measures(result, GOLD_FREE)
     figure, panels = _panels(
@@ -65,10 +66,10 @@ def gold_free(result: Json) -> Figure | None:
     for axes, key in zip(panels, keys, strict=True):
         axes.axvline(0, color=MUTED, linewidth=0.8, linestyle="--")
         for place, row in enumerate(rows):
-            if row[key] is not None:
-                _point(axes, place, row["name"], row["distance"][key], row["distance_intervals"][key])
+            if (distance := row.distance[key]) is not None:
+                _point(axes, place, row.name, distance, row.distance_intervals[key])
     figure.supxlabel(
-        f"Better than chance by this much on the labels {short(result['labels'])}, with 95% intervals",
+        f"Better than chance by this much on the labels {short(result.labels)}, with 95% intervals",
         fontsize="medium",
         color=MUTED,
     )
@@ -76,7 +77,7 @@ def gold_free(result: Json) -> Figure | None:
     return figure
 
 
-def _panels(rows: list[Json], titles: list[str], segments: str) -> tuple[Figure, list[Axes]]:
+def _panels(rows: list[Scores], titles: list[str], segments: str) -> tuple[Figure, list[Axes]]:
     figure = new_figure(10, 1.1 + 0.42 * len(rows))
     panels = list(figure.subplots(ncols=len(titles), sharey=True, squeeze=False)[0])
     for axes, title in zip(panels, titles, strict=True):
@@ -86,8 +87,12 @@ def _panels(rows: list[Json], titles: list[str], segments: str) -> tuple[Figure,
         axes.margins(x=0.1)
         axes.tick_params(axis="y", length=0)
     labels = [
-        short(row["name"])
-        + (f"\n{row[segments]:.1f} segments, n = {row['covered'][segments]}" if row[segments] else "")
+        short(row.name)
+        + (
+            f"\n{row.value(segments):.1f} segments, n = {row.covered[segments]}"
+            if row.value(segments)
+            else ""
+        )
         for row in rows
     ]
     panels[0].set_yticks(range(len(rows)), labels)
@@ -95,7 +100,7 @@ def _panels(rows: list[Json], titles: list[str], segments: str) -> tuple[Figure,
     return figure, panels
 
 
-def _point(axes: Axes, place: int, name: str, value: float, interval: list[float] | None) -> None:
+def _point(axes: Axes, place: int, name: str, value: float, interval: Interval) -> None:
     colour = CUT if name == CROWD else BRAND
     if interval:
         axes.plot(interval, [place, place], color=colour, linewidth=1.6)

@@ -21,17 +21,17 @@ COLOURS = [BRAND, CUT, VIOLET, BLUE, "#a8326e", "#4b6a12"]
 
 FORMATS = {"svg": "image/svg+xml", "png": "image/png"}
 
-# matplotlib styles an SVG inline, which the pages' own policy would leave black.
+# matplotlib's SVG uses inline styles. The pages' content security policy blocks those, leaving it black.
 FIGURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# matplotlib keeps its text layouts in caches that threads share.
+# Only one thread draws at a time, because matplotlib's caches of text layouts are not thread-safe.
 _drawing = Lock()
 
 
 @cache
 def _set_style() -> None:
-    """Set once for the process: `rc_context` would restore the defaults under another thread's figure."""
+    """Set once for the process. `rc_context` would restore the defaults while another thread is drawing."""
     import matplotlib as mpl
     from matplotlib.rcsetup import cycler
 
@@ -66,7 +66,7 @@ def _set_style() -> None:
 
 
 def new_figure(width: float = 7.0, height: float = 3.2) -> Figure:
-    """An empty figure, sized in inches, that belongs to its caller alone. Add axes with `subplots()`."""
+    """An empty figure, sized in inches, not shared through pyplot. Add axes with `subplots()`."""
     with _drawing:
         _set_style()
     from matplotlib.figure import Figure
@@ -83,7 +83,7 @@ def render(figure: Figure, form: str) -> bytes:
 
 
 def figure_response(figure: Figure, name: str, form: str, *, attachment: bool = False) -> HttpResponse:
-    """Serve the figure under `name`. Any link saves an `attachment`, which an `<img>` still shows."""
+    """Serve the figure under `name`. With `attachment`, a link saves it, but an `<img>` still shows it."""
     if form not in FORMATS:
         raise Http404("Figures come as SVG and PNG.")
     filename = f"{slugify(name, allow_unicode=True) or 'figure'}.{form}"

@@ -21,26 +21,26 @@ GAPS_A_ROW = 140
 MOST_ROWS = 12
 
 
-def peak_figure(sheet: Sheet, ringed: Track | None) -> Figure:
+def peak_figure(chart: Sheet, ringed: Track | None) -> Figure:
     """A long dialogue wraps onto rows of one scale, so that single gaps stay legible on a page."""
-    if not sheet.viewers.any():
-        raise Refusal(f"{sheet.why_no_votes} There are no votes to draw.".strip())
-    if sheet.shown.consensus is None:
-        raise Refusal(f"The {sheet.aggregator} consensus is still being fitted. Try again in a moment.")
-    gaps = len(sheet.votes)
+    if not chart.viewers.any():
+        raise Refusal(f"{chart.why_no_votes} There are no votes to draw.".strip())
+    if chart.shown.consensus is None:
+        raise Refusal(f"The {chart.aggregator} consensus is still being fitted. Try again in a moment.")
+    gaps = len(chart.votes)
     rows = min(ceil(gaps / GAPS_A_ROW), MOST_ROWS)
     width = ceil(gaps / rows)
     figure = new_figure(7, 3 if rows == 1 else 1.2 + 1.05 * rows)
     panels = figure.subplots(rows, squeeze=False)[:, 0]
     for row, axes in enumerate(panels):
         _draw_row(
-            axes, sheet, sheet.shown.consensus.boundaries, ringed, slice(row * width, (row + 1) * width)
+            axes, chart, chart.shown.consensus.boundaries, ringed, slice(row * width, (row + 1) * width)
         )
 
-    panels[0].set_title(f"{Truncator(sheet.record.id).chars(70)}\n", linespacing=1.5)
-    panels[0].annotate(_caption(sheet), (0, 1), (0, 7), "axes fraction", "offset points", fontsize=8)
+    panels[0].set_title(f"{Truncator(chart.record.id).chars(70)}\n", linespacing=1.5)
+    panels[0].annotate(_caption(chart), (0, 1), (0, 7), "axes fraction", "offset points", fontsize=8)
     panels[-1].set_xlabel("Utterance that would open a segment")
-    figure.supylabel("Votes" if sheet.even_viewers else "Share of viewers (%)", fontsize=9)
+    figure.supylabel("Votes" if chart.even_viewers else "Share of viewers (%)", fontsize=9)
     entries = {
         label: handle
         for axes in panels
@@ -52,26 +52,27 @@ def peak_figure(sheet: Sheet, ringed: Track | None) -> Figure:
     return figure
 
 
-def _draw_row(axes: Axes, sheet: Sheet, crowd: Boundaries, ringed: Track | None, part: slice) -> None:
-    top = sheet.even_viewers or 100
-    numbers = np.arange(len(sheet.votes))[part] + 2
-    heights = (top * sheet.votes / np.maximum(sheet.viewers, 1))[part]
-    crowd, unseen = crowd[part], sheet.viewers[part] == 0
+def _draw_row(axes: Axes, chart: Sheet, crowd: Boundaries, ringed: Track | None, part: slice) -> None:
+    top = chart.even_viewers or 100
+    numbers = np.arange(len(chart.votes))[part] + 2
+    heights = (top * chart.votes / np.maximum(chart.viewers, 1))[part]
+    crowd, unseen = crowd[part], chart.viewers[part] == 0
     size = float(np.clip(380 / (part.stop - part.start), 0.8, 14))
 
     axes.vlines(numbers, 0, heights, np.where(crowd, BRAND, PALE).tolist(), linewidth=size * 0.8)
     dot = float(np.clip(size, 3, 5))
-    boundary = f"Boundary ({sheet.aggregator})"
+    boundary = f"Boundary ({chart.aggregator})"
     marks = axes.plot(numbers[crowd], heights[crowd], "o", color=BRAND, ms=dot, label=boundary)
     if ringed:
         cuts = ringed.boundaries[part]
         label = f"Ringed: {Truncator(ringed.name).chars(24)}{' (model)' if ringed.model else ''}"
         marks += axes.plot(numbers[cuts], heights[cuts], "o", mfc="none", mec=CUT, ms=dot * 2.1, label=label)
     for mark in marks:
-        # A ring on the axis overhangs it. Unclipped, a row without marks would claim the figure's corner.
+        # Not clipped, since a ring at height 0 overhangs the axis. Kept out of the layout, since matplotlib
+        # places an unclipped line without points at the figure's corner and would make room for it.
         mark.set(clip_on=False, in_layout=False)
-    name, share = sheet.threshold
-    level = f"{top * share:.1f}{'' if sheet.even_viewers else '%'}"
+    name, share = chart.threshold
+    level = f"{top * share:.1f}{'' if chart.even_viewers else '%'}"
     axes.axhline(top * share, color=INK, linewidth=0.8, dashes=(4, 3), label=f"{name.capitalize()} ({level})")
     edges = np.flatnonzero(np.diff(unseen, prepend=False, append=False)) + part.start + 1.5
     for left, right in edges.reshape(-1, 2):
@@ -83,14 +84,14 @@ def _draw_row(axes: Axes, sheet: Sheet, crowd: Boundaries, ringed: Track | None,
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
 
 
-def _caption(sheet: Sheet) -> str:
-    seen = sheet.viewers[sheet.viewers > 0]
-    viewers = sheet.even_viewers or f"{seen.min()} to {seen.max()}"
-    facts = [f"Responses: {sheet.responses}", f"viewers a gap: {viewers}"]
-    if unseen := len(sheet.viewers) - len(seen):
+def _caption(chart: Sheet) -> str:
+    seen = chart.viewers[chart.viewers > 0]
+    viewers = chart.even_viewers or f"{seen.min()} to {seen.max()}"
+    facts = [f"Responses: {chart.responses}", f"viewers a gap: {viewers}"]
+    if unseen := len(chart.viewers) - len(seen):
         facts.append(f"unseen gaps: {unseen}")
-    if sheet.shortfall:
-        facts.append(sheet.shortfall)
-    if any(response.simulated and response.counts for response in sheet.record.responses):
+    if chart.shortfall:
+        facts.append(chart.shortfall)
+    if any(response.simulated and response.counts for response in chart.record.responses):
         facts.append("simulated crowd")
     return "; ".join(facts)

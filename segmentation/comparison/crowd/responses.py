@@ -1,4 +1,4 @@
-"""A dialogue's responses, stacked by the range that they cover, each beside the crowd without its author."""
+"""A dialogue's responses as arrays, each with the consensus of all volunteers except its author."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from metrics.arrays import Counts
 from metrics.boundaries import Boundaries
 from segmentation.aggregators.base import CountingRule
-from segmentation.comparison.inputs import Item
+from segmentation.comparison.inputs import PreparedDialogue
 from segmentation.records import Response
 
 CELLS = 2**19
@@ -18,30 +18,30 @@ CELLS = 2**19
 
 @dataclass(frozen=True, slots=True)
 class Stack:
-    """Responses on one range, a row each, in order of volunteer."""
+    """Responses that cover the same range of gaps. Each array has a row for each, in order of volunteer."""
 
     gaps: slice
     responses: list[Response]
     counted: NDArray[np.bool_]
     marks: Boundaries
     others: Boundaries
-    """The consensus of everybody else, reached on the whole dialogue and then cut to the range."""
+    """The consensus of all other volunteers, computed on the whole dialogue and then sliced to the range."""
     other_viewers: Counts
-    """The fewest of those others who saw any gap of the range."""
+    """How many of those other volunteers saw the range's least-seen gap."""
 
 
-def stack_responses(item: Item, rule: CountingRule) -> list[Stack]:
+def stack_responses(dialogue: PreparedDialogue, rule: CountingRule) -> list[Stack]:
     by_range: defaultdict[tuple[int, int], list[Response]] = defaultdict(list)
-    for response in sorted(item.dialogue.responses, key=lambda each: each.volunteer):
+    for response in sorted(dialogue.record.responses, key=lambda each: each.volunteer):
         if len(response.boundaries):
             by_range[response.start, response.stop - 1].append(response)
 
-    cast = item.ballots
-    votes, viewers = cast.votes, cast.viewers
-    places = {name: row for row, name in enumerate(cast.volunteers)}
-    # A last, empty row stands for a volunteer who does not count here, and so is in no crowd already.
-    marked, seen = (np.vstack([each, np.zeros(len(votes), np.bool_)]) for each in (cast.marked, cast.seen))
-    stacks, step = [], 1 + CELLS // len(item.dialogue)
+    table = dialogue.votes
+    votes, viewers = table.votes, table.viewers
+    places = {name: row for row, name in enumerate(table.volunteers)}
+    # An extra, empty row stands for any volunteer whose responses do not count: they have no votes to remove.
+    marked, seen = (np.vstack([each, np.zeros(len(votes), np.bool_)]) for each in (table.marked, table.seen))
+    stacks, step = [], 1 + CELLS // len(dialogue.record)
     for (start, stop), responses in sorted(by_range.items()):
         rows = [places.get(response.volunteer, -1) for response in responses]
         others, other_viewers = [], []

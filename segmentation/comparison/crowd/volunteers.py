@@ -1,4 +1,4 @@
-"""Each volunteer beside the crowd without them, and the signs of careless work.
+"""Each volunteer's scores against the consensus of the others, and the signs of careless work.
 
 A flag only asks a researcher to look. Nobody is excluded by it.
 """
@@ -14,7 +14,7 @@ from metrics.arrays import Floats, columns
 from metrics.matching import boundary_similarities, hits_within_one
 from metrics.windows import window_diffs
 from segmentation.comparison.crowd.responses import Stack
-from segmentation.comparison.measures import Json
+from segmentation.comparison.results import VolunteerScores
 
 FLAGS = {
     "rushed": "Faster than reading",
@@ -24,18 +24,19 @@ FLAGS = {
 }
 
 READING_SECONDS = 0.4
-"""An utterance, at the least. Five words in this time is 750 words a minute."""
+"""The least time in which anyone reads an utterance. Five words in this time is 750 words a minute."""
 FEWEST_OTHERS = 3
 FEWEST_BOUNDARIES = 8
-"""Marks are judged only where so many others saw every gap, and once they found so many boundaries."""
+"""A volunteer's marks are flagged only on the evidence of passages that `FEWEST_OTHERS` others saw too, and
+only once the others have found `FEWEST_BOUNDARIES` boundaries there."""
 UNRELATED = 0.25
 """The share of the median volunteer's kappa below which a volunteer is flagged."""
 
 
-def score_volunteers(stacks: list[Stack]) -> list[Json]:
-    """One entry a volunteer, excluded ones too, in order of name.
+def score_volunteers(stacks: list[Stack]) -> list[VolunteerScores]:
+    """One entry for each volunteer, including excluded ones, in order of name.
 
-    A person's own figures include their responses that do not count, so that an owner can judge those.
+    A person's own scores include their responses that do not count, so that an owner can judge those.
     """
     if not stacks:
         return []
@@ -61,19 +62,20 @@ def score_volunteers(stacks: list[Stack]) -> list[Json]:
     for name, row in places.items():
         marks, gaps, scored, similarity, window_diff, *counts = sums[row]
         entries.append(
-            {
-                "name": name,
-                "responses": done[name],
-                "excluded": name in excluded,
-                "set_aside": set_aside[name],
-                "seconds_an_utterance": median(paces[name]) if name in paces else None,
-                "marked_share": marks / gaps,
-                "scored": int(scored),
-                "fewest_viewers": int(fewest[row]) if scored else None,
-                "boundary_similarity": similarity / scored if scored else None,
-                "window_diff": window_diff / scored if scored else None,
-                "kappa": _kappa(*counts[:4]),
-            }
+            VolunteerScores(
+                name=name,
+                responses=done[name],
+                excluded=name in excluded,
+                set_aside=set_aside[name],
+                seconds_an_utterance=median(paces[name]) if name in paces else None,
+                marked_share=marks / gaps,
+                scored=int(scored),
+                fewest_viewers=int(fewest[row]) if scored else None,
+                boundary_similarity=similarity / scored if scored else None,
+                window_diff=window_diff / scored if scored else None,
+                kappa=_kappa(*counts[:4]),
+                flags=[],
+            )
         )
         evidence.append(counts[4:])
 
@@ -81,11 +83,16 @@ def score_volunteers(stacks: list[Stack]) -> list[Json]:
     kappas = [kappa for kappa in of_counted if kappa is not None]
     typical = median(kappas) if kappas else 0
     for entry, counts in zip(entries, evidence, strict=True):
-        entry["flags"] = list(_flags(entry["seconds_an_utterance"], typical, *counts))
+        entry.flags.extend(_flags(entry.seconds_an_utterance, typical, *counts))
     return entries
 
 
 def _tallies(stack: Stack) -> Floats:
+    """A row for each response, to be summed by volunteer.
+
+    The columns are its marks and its gaps; its scores and kappa's counts, if anyone else saw the passage;
+    and the counts that `_flags` reads, if enough others saw it.
+    """
     others, marks = stack.others, stack.marks
     counts = confusion(others, marks)
     scores = columns(1, boundary_similarities(others, marks), window_diffs(others, marks), *counts)

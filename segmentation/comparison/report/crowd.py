@@ -1,16 +1,11 @@
 """The tables of a crowd analysis."""
 
 from segmentation.comparison.crowd.volunteers import FLAGS
-from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural
-from segmentation.comparison.report.table import Cell, Column, Table, figure_cell, finish
+from segmentation.comparison.report.table import Cell, Column, Table, estimate_cell, finish
+from segmentation.comparison.results import BaselineScore, CrowdResult
 from segmentation.records import CROWD
 
-AGREEMENT = {
-    "alpha": "Krippendorff's alpha",
-    "pairwise_similarity": "Boundary similarity of two volunteers",
-    "similarity_to_others": "Boundary similarity to the crowd without them",
-}
 CURVES = {
     "reference": "Against the reference",
     "second_crowd": "Against a second crowd",
@@ -35,14 +30,19 @@ VOLUNTEERS = {
 }
 
 
-def crowd_tables(result: Json) -> dict[str, Table]:
-    """By name. A table that would be empty is missing."""
+def crowd_tables(result: CrowdResult) -> dict[str, Table]:
+    """The tables by name, leaving out any that would be empty."""
     tables = {"agreement": _agreement, "group": _group, "baselines": _baselines, "curve": _curve}
     made = {name: make(result) for name, make in tables.items()}
     return finish(made, result, ("reference", "aggregator", "resampled_with"))
 
 
-def _agreement(result: Json) -> Table:
+def _agreement(result: CrowdResult) -> Table:
+    estimates = {
+        "Krippendorff's alpha": result.agreement.alpha,
+        "Boundary similarity of two volunteers": result.agreement.pairwise_similarity,
+        "Boundary similarity to the crowd without them": result.agreement.similarity_to_others,
+    }
     return Table(
         "Agreement among volunteers",
         "1 is perfect. Alpha is 0 at chance and gives a near miss nothing; similarity gives it half.",
@@ -52,21 +52,23 @@ def _agreement(result: Json) -> Table:
             Column("dialogues", "Dialogues"),
         ],
         [
-            [Cell(title), figure_cell(figure), Cell(figure["dialogues"])]
-            for key, title in AGREEMENT.items()
-            if (figure := result["agreement"][key])["dialogues"]
+            [Cell(title), estimate_cell(estimate), Cell(estimate.dialogues)]
+            for title, estimate in estimates.items()
+            if estimate.dialogues
         ],
     )
 
 
-def _group(result: Json) -> Table:
-    among_themselves = result["reference"] == CROWD
-    keys = list(GROUP)[: 4 if among_themselves else None]
-    rows = [[Cell(row["id"]), *(Cell(row[key]) for key in keys)] for row in result["dialogues"]]
+def _group(result: CrowdResult) -> Table:
+    among_themselves = result.reference == CROWD
+    keys = ["volunteers", "mean", "best", "worst"] if among_themselves else list(GROUP)
+    rows = [[Cell(row.id), *(Cell(getattr(row, key)) for key in keys)] for row in result.dialogues]
     if rows:
-        means = (figure_cell(result["overall"][key], 1 if key == "beat_group" else 3) for key in keys[1:])
+        means = (
+            estimate_cell(getattr(result.overall, key), 1 if key == "beat_group" else 3) for key in keys[1:]
+        )
         rows.append([Cell("Mean over dialogues"), Cell(""), *means])
-    against = "the crowd without them" if among_themselves else result["reference"]
+    against = "the crowd without them" if among_themselves else result.reference
     return Table(
         f"Volunteers' WindowDiff against {against}",
         "Lower is better. A volunteer is scored on the passages that they did"
@@ -76,38 +78,38 @@ def _group(result: Json) -> Table:
     )
 
 
-def _baselines(result: Json) -> Table:
+def _baselines(result: CrowdResult) -> Table:
     return Table(
-        f"The crowd and the baselines against {result['reference']}",
+        f"The crowd and the baselines against {result.reference}",
         "All on the same dialogues.",
         [Column("name", "Segmentation", numeric=False), Column("window_diff", "WindowDiff ↓")],
-        [[Cell(each["name"]), figure_cell(each)] for each in by_window_diff(result)],
+        [[Cell(each.name), estimate_cell(each)] for each in by_window_diff(result)],
     )
 
 
-def by_window_diff(result: Json) -> list[Json]:
-    return sorted(result["baselines"], key=lambda each: each["value"])
+def by_window_diff(result: CrowdResult) -> list[BaselineScore]:
+    return sorted(result.baselines, key=lambda each: each.value or 0)
 
 
-def curve_keys(result: Json) -> list[str]:
-    return [key for key in CURVES if any(point[key]["dialogues"] for point in result["curve"]["points"])]
+def curve_keys(result: CrowdResult) -> list[str]:
+    return [key for key in CURVES if any(getattr(point, key).dialogues for point in result.curve.points)]
 
 
-def _curve(result: Json) -> Table:
+def _curve(result: CrowdResult) -> Table:
     keys = curve_keys(result)
     return Table(
         "WindowDiff by size of crowd",
-        f"On {plural(result['curve']['dialogues'], 'dialogue')}. The second crowd is as large and shares no "
+        f"On {plural(result.curve.dialogues, 'dialogue')}. The second crowd is as large and shares no "
         "judgement with the first. The distance to the whole crowd ends at 0 by construction.",
         [Column("size", "Responses"), *(Column(key, CURVES[key]) for key in keys)],
         [
-            [Cell(point["size"]), *(figure_cell(point[key]) for key in keys)]
-            for point in result["curve"]["points"]
+            [Cell(point.size), *(estimate_cell(getattr(point, key)) for key in keys)]
+            for point in result.curve.points
         ],
     )
 
 
-def volunteers_table(result: Json) -> Table:
+def volunteers_table(result: CrowdResult) -> Table:
     return Table(
         "Each volunteer against the crowd without them",
         "A flag is a reason to look. Nobody is excluded by it.",
@@ -120,13 +122,13 @@ def volunteers_table(result: Json) -> Table:
         ],
         [
             [
-                Cell(each["name"]),
-                *(Cell(each[key]) for key in VOLUNTEERS),
-                Cell("; ".join(FLAGS[flag] for flag in each["flags"])),
-                Cell("excluded" if each["excluded"] else ""),
-                Cell(each["set_aside"] or ""),
+                Cell(each.name),
+                *(Cell(getattr(each, key)) for key in VOLUNTEERS),
+                Cell("; ".join(FLAGS[flag] for flag in each.flags)),
+                Cell("excluded" if each.excluded else ""),
+                Cell(each.set_aside or ""),
             ]
-            for each in result["volunteers"]
+            for each in result.volunteers
         ],
-        {"aggregator": result["resampled_with"], "crowd_responses": result["responses"]},
+        {"aggregator": result.resampled_with, "crowd_responses": result.responses},
     )

@@ -13,25 +13,25 @@ from segmentation.comparison.report.table import Column, Table
 from segmentation.comparison.report.writers import printable
 
 TEXT_WIDTH = 345
-"""That of `article` at 10 pt on A4, the narrowest of the standard classes."""
+"""In points, for `article` at 10 pt on A4, which is the narrowest of the standard classes."""
 COLUMN_GAP = 5
 NAME_WIDTH = 72
 WIDEST_NAME = 150
-"""A column of names gets the first, and grows towards the second where the numbers leave room."""
+"""A column of names is `NAME_WIDTH` wide, and grows up to `WIDEST_NAME` where the numbers leave room."""
 HEADING_WIDTH = 62
-"""The most that one word of a heading may widen its column of numbers to."""
+"""A long word in a heading widens a column of numbers up to this width, and is broken beyond it."""
 LINES_A_TABLE = 36
 FLOATS_A_BATCH = 10
-"""LaTeX gives up if too many floats are waiting for their pages."""
+"""A page break follows this many tables, since LaTeX fails if too many floats are waiting to be placed."""
 LARGE, SMALL = 1.0, 0.86
-"""Widths in the 9 pt of a cell's first line, and in the 7 pt of its others."""
+"""The relative width of text in a cell's first line (9 pt) and in its other lines (7 pt)."""
 
 Lines = list[str]
 
 _ESCAPES = str.maketrans(
     {
         **{special: f"\\{special}" for special in "#$%&_{}"},
-        # After a line break, these would be read as its options.
+        # At the start of a row, LaTeX would read these as options of the line break before them.
         **{special: f"{{{special}}}" for special in "[]*"},
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
@@ -71,7 +71,7 @@ def _floats(table: Table, notes: Sequence[str]) -> Iterator[str]:
 
 
 def _width(text: str) -> float:
-    """At 9 pt in Computer Modern, and never far below the truth."""
+    """The text's width in points, in 9 pt Computer Modern. The estimate errs on the wide side."""
     widths = {
         " .,:;'![]iljI-": 3.0,
         "frst()": 3.7,
@@ -90,7 +90,7 @@ def _column_width(column: Column, cells: list[Lines]) -> float:
 
 
 def _words(title: str) -> list[str]:
-    """An arrow stays with the word before it."""
+    """Split at spaces, but keep an arrow with the word before it."""
     return re.split(" (?![↑↓])", printable(title))
 
 
@@ -100,7 +100,7 @@ def _fold(title: str, width: float) -> Lines:
     for word in _words(title):
         pieces = [word] if _width(word) <= width else list(word)
         for place, piece in enumerate(pieces):
-            if lines and _width(joined := lines[-1] + " " * (not place) + piece) <= width:
+            if lines and _width(joined := lines[-1] + ("" if place else " ") + piece) <= width:
                 lines[-1] = joined
             else:
                 lines.append(piece)
@@ -137,7 +137,7 @@ def _batches(rows: list[list[Lines]], widths: list[float]) -> list[list[list[Lin
 def _float(columns: list[Column], widths: list[float], rows: list[list[Lines]], caption: str) -> str:
     sized = list(zip(columns, widths, strict=True))
     layout = "".join("r" if column.numeric else f"p{{{int(width)}pt}}" for column, width in sized)
-    # Headings of different depths end on the same line.
+    # Built from the bottom up, so that headings with different numbers of lines end on the same one.
     upwards = zip_longest(*(_fold(column.title, width)[::-1] for column, width in sized), fillvalue="")
     body: Lines = []
     for row in rows:

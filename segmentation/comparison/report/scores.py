@@ -9,12 +9,19 @@ from segmentation.comparison.measures import (
     MEASURES,
     RETRIEVAL,
     SCORES,
-    Json,
     Measure,
     named_measures,
 )
 from segmentation.comparison.notes import plural
-from segmentation.comparison.report.table import Cell, Column, Table, ends, figure_cell, finish, number
+from segmentation.comparison.report.table import Cell, Column, Table, ends, estimate_cell, finish, number
+from segmentation.comparison.results import (
+    ComparisonResult,
+    Estimate,
+    PairAgreement,
+    PairedTest,
+    Result,
+    Scores,
+)
 
 SETTINGS = ("reference", "labels", "second_labels", "convention", "aggregator", "common")
 LEADING = [
@@ -24,17 +31,17 @@ LEADING = [
 ]
 
 
-def heading(result: Json) -> str:
-    sizes = plural(result["dialogues"], "dialogue"), plural(result["responses"], "response")
-    return f"{result['study']}: {', '.join(sizes)}. {basis(result)}"
+def heading(result: ComparisonResult) -> str:
+    sizes = plural(result.dialogues, "dialogue"), plural(result.responses, "response")
+    return f"{result.study}: {', '.join(sizes)}. {basis(result)}"
 
 
-def basis(result: Json) -> str:
-    return f"Reference: {result['reference']}. Aggregator: {result['aggregator']}."
+def basis(result: Result) -> str:
+    return f"Reference: {result.reference}. Aggregator: {result.aggregator}."
 
 
-def comparison_tables(result: Json) -> dict[str, Table]:
-    """By name. A table that would be empty is missing."""
+def comparison_tables(result: ComparisonResult) -> dict[str, Table]:
+    """The tables by name, leaving out any that would be empty."""
     tables = {
         "reference": _reference(result),
         "retrieval": _retrieval(result),
@@ -47,35 +54,36 @@ def comparison_tables(result: Json) -> dict[str, Table]:
     return finish(tables, result, SETTINGS)
 
 
-def scored_against_reference(result: Json) -> list[Json]:
-    """The rows that have something to say about the reference, best first."""
+def scored_against_reference(result: ComparisonResult) -> list[Scores]:
+    """The rows that have a score against the reference, or had one withheld, best first."""
     rows = [
         row
-        for row in result["rows"]
-        if row["name"] != result["reference"] and (row["covered"]["kappa"] or _withheld(row, "kappa"))
+        for row in result.rows
+        if row.name != result.reference and (row.covered["kappa"] or _withheld(row, "kappa"))
     ]
     return _by_rank(rows, "window_diff")
 
 
-def scored_on_labels(result: Json) -> list[Json]:
-    rows = [row for row in result["rows"] if row["covered"]["entropy"] or _withheld(row, "entropy")]
+def scored_on_labels(result: ComparisonResult) -> list[Scores]:
+    rows = [row for row in result.rows if row.covered["entropy"] or _withheld(row, "entropy")]
     return _by_rank(rows, "entropy")
 
 
-def _by_rank(rows: list[Json], key: str) -> list[Json]:
-    return sorted(rows, key=lambda row: row["ranks"][key] or len(rows) + 1)
+def _by_rank(rows: list[Scores], key: str) -> list[Scores]:
+    return sorted(rows, key=lambda row: row.ranks[key] or len(rows) + 1)
 
 
-def _withheld(row: Json, key: str) -> bool:
-    inputs = (
-        ["reference"] if key not in GOLD_FREE else ["labels"] + ["second_labels"] * (key == "human_ai_js")
-    )
-    return any(each["against"] in inputs for each in row["withheld"])
+def _withheld(row: Scores, key: str) -> bool:
+    """Whether this measure was withheld as circular on any dialogue."""
+    inputs = ["labels"] if key in GOLD_FREE else ["reference"]
+    if key == "human_ai_js":
+        inputs.append("second_labels")
+    return any(each.against in inputs for each in row.withheld)
 
 
-def _reference(result: Json) -> Table:
+def _reference(result: ComparisonResult) -> Table:
     return Table(
-        f"Against the reference, {result['reference']}",
+        f"Against the reference, {result.reference}",
         "Each score has its rank, its 95% interval, and its chance level: the same segment lengths in "
         "shuffled order. Segments and k, the window's width, are means over dialogues.",
         [*LEADING, Column("k", "k", aside="k {}"), *_columns(AGAINST_REFERENCE)],
@@ -90,9 +98,9 @@ def _reference(result: Json) -> Table:
     )
 
 
-def _retrieval(result: Json) -> Table:
+def _retrieval(result: ComparisonResult) -> Table:
     return Table(
-        f"Boundaries of {result['reference']} found, exactly and within one gap",
+        f"Boundaries of {result.reference} found, exactly and within one gap",
         "Pooled over dialogues, with 95% intervals.",
         [*LEADING[:2], *_columns(RETRIEVAL)],
         [
@@ -105,12 +113,12 @@ def _retrieval(result: Json) -> Table:
     )
 
 
-def _gold_free(result: Json) -> Table:
-    second = result["second_labels"]
+def _gold_free(result: ComparisonResult) -> Table:
+    second = result.second_labels
     measures = named_measures(result, GOLD_FREE)
-    script = ", as the released script scores" if result["convention"] == "released-code" else ""
+    script = ", as the released script scores" if result.convention == "released-code" else ""
     return Table(
-        f"Gold-free, on the labels {result['labels']}{f' and {second}' if second else ''}{script}",
+        f"Gold-free, on the labels {result.labels}{f' and {second}' if second else ''}{script}",
         "These scores follow the number of segments, so the rank is by the last line: how much better than "
         "chance (the same segment lengths in shuffled order) the score is. * The 95% interval of that "
         "distance excludes 0.",
@@ -125,18 +133,18 @@ def _gold_free(result: Json) -> Table:
     )
 
 
-def _unscored(result: Json) -> Table:
-    """Only what no other table shows, so that every segmentation is named somewhere."""
-    shown = {row["name"] for row in scored_against_reference(result) + scored_on_labels(result)}
+def _unscored(result: ComparisonResult) -> Table:
+    """The segmentations that no other table shows, so that each one is named somewhere."""
+    shown = {row.name for row in scored_against_reference(result) + scored_on_labels(result)}
     return Table(
         "Without a score",
         "",
         [replace(column, aside="") for column in LEADING],
-        [_leading(row, "segments") for row in result["rows"] if row["name"] not in shown],
+        [_leading(row, "segments") for row in result.rows if row.name not in shown],
     )
 
 
-def _everything(result: Json) -> Table:
+def _everything(result: ComparisonResult) -> Table:
     return Table(
         "All scores",
         "",
@@ -147,7 +155,7 @@ def _everything(result: Json) -> Table:
                 *(_score(row, key, "segments") for key in SCORES),
                 *(_description(row, key) for key in DESCRIPTIONS),
             ]
-            for row in result["rows"]
+            for row in result.rows
         ],
     )
 
@@ -156,77 +164,77 @@ def _columns(measures: dict[str, Measure]) -> list[Column]:
     return [Column(key, measure.heading) for key, measure in measures.items()]
 
 
-def _leading(row: Json, segments: str) -> list[Cell]:
-    return [Cell(row["name"]), Cell(row["covered"][segments]), _description(row, segments)]
+def _leading(row: Scores, segments: str) -> list[Cell]:
+    return [Cell(row.name), Cell(row.covered[segments]), _description(row, segments)]
 
 
-def _ranked_leading(result: Json, row: Json, segments: str, key: str) -> list[Cell]:
-    """A row that comes last only because it covers other dialogues must not pass for the worst."""
+def _ranked_leading(result: ComparisonResult, row: Scores, segments: str, key: str) -> list[Cell]:
+    """A row that covers other dialogues is listed last. It is marked, so as not to seem the worst."""
     name, *rest = _leading(row, segments)
-    unranked = not row["ranks"][key] and any(other["ranks"][key] for other in result["rows"])
-    return [replace(name, remarks=("not ranked",) * unranked), *rest]
+    unranked = not row.ranks[key] and any(other.ranks[key] for other in result.rows)
+    return [replace(name, remarks=("not ranked",) if unranked else ()), *rest]
 
 
-def _description(row: Json, key: str) -> Cell:
-    return Cell(row[key], digits=1, details=ends(row["intervals"][key]))
+def _description(row: Scores, key: str) -> Cell:
+    return Cell(row.value(key), digits=1, details=ends(row.intervals[key]))
 
 
-def _score(row: Json, key: str, segments: str, *, brief: bool = False) -> Cell:
-    value, covered, rank = row[key], row["covered"][key], row["ranks"][key]
-    chance, distance, apart = row["chance"][key], row["distance"][key], row["distance_intervals"][key]
+def _score(row: Scores, key: str, segments: str, *, brief: bool = False) -> Cell:
+    value, covered, rank = row.value(key), row.covered[key], row.ranks[key]
+    chance, distance, apart = row.chance[key], row.distance[key], row.distance_intervals[key]
     details = {
-        **ends(row["intervals"][key]),
+        **ends(row.intervals[key]),
         "dialogues": covered,
         "chance": chance,
-        **ends(row["chance_intervals"][key], "chance_"),
+        **ends(row.chance_intervals[key], "chance_"),
         "distance": distance,
         **ends(apart, "distance_"),
         "rank": rank,
     }
     if value is None:
         return Cell(None, remarks=("circular",) if _withheld(row, key) else (), details=details)
-    remarks = [f"n = {covered}"] if covered != row["covered"][segments] else []
-    if not brief:
+    remarks = [f"n = {covered}"] if covered != row.covered[segments] else []
+    if not brief and chance is not None:
         remarks.append(f"chance {number(chance)}")
-    cell = Cell(value, row["intervals"][key], remarks=tuple(remarks), details=details)
+    cell = Cell(value, row.intervals[key], remarks=tuple(remarks), details=details)
     if key not in GOLD_FREE:
         return cell if brief else replace(cell, rank=rank)
-    verdict = (f"#{rank} " if rank else "") + number(distance, sign="+")
+    verdict = (f"#{rank} " if rank else "") + number(distance or 0, sign="+")
     if apart and (apart[0] > 0 or apart[1] < 0):
         return replace(cell, verdict=f"{verdict}*", clear="better" if apart[0] > 0 else "worse")
     return replace(cell, verdict=verdict)
 
 
-def _paired(result: Json) -> Table:
-    test = result["paired"] or {"first": "", "second": "", "scores": {}}
+def _paired(result: ComparisonResult) -> Table:
+    test = result.paired or PairedTest("", "", {})
     return Table(
-        f"Paired test: {test['first']} less {test['second']}",
+        f"Paired test: {test.first} less {test.second}",
         "On the dialogues that both cover. p is two-sided, from flipping signs over dialogues, and is not "
         "corrected for testing several scores. It takes six dialogues for p to fall below 0.05.",
         [
             Column("measure", "Score", numeric=False),
             Column("dialogues", "Dialogues", aside="dialogues {}"),
-            Column("first", test["first"]),
-            Column("second", test["second"]),
+            Column("first", test.first),
+            Column("second", test.second),
             Column("difference", "Difference"),
             Column("p", "p"),
         ],
         [
             [
                 Cell(f"{measure.title}, better than chance ↑" if key in GOLD_FREE else measure.heading),
-                Cell(each["dialogues"]),
-                Cell(each["first"]),
-                Cell(each["second"]),
-                Cell(each["difference"], each["interval"], details=ends(each["interval"])),
-                Cell(each["p"], digits=4),
+                Cell(each.dialogues),
+                Cell(each.first),
+                Cell(each.second),
+                Cell(each.difference, each.interval, details=ends(each.interval)),
+                Cell(each.p, digits=4),
             ]
             for key, measure in named_measures(result, SCORES).items()
-            if (each := test["scores"].get(key)) and each["difference"] is not None
+            if (each := test.scores.get(key)) and each.difference is not None
         ],
     )
 
 
-def _matrix(result: Json) -> Table:
+def _matrix(result: ComparisonResult) -> Table:
     return Table(
         "Agreement between segmentations",
         "Each pair on the dialogues that both cover, with 95% intervals.",
@@ -237,17 +245,19 @@ def _matrix(result: Json) -> Table:
         ],
         [
             [
-                Cell(pair["first"]),
-                Cell(pair["second"]),
-                *(pair_cell(pair, key) for key in ("boundary_similarity", "kappa")),
+                Cell(pair.first),
+                Cell(pair.second),
+                pair_cell(pair, pair.boundary_similarity),
+                pair_cell(pair, pair.kappa),
             ]
-            for pair in result["matrix"]
-            if pair["kappa"]["dialogues"] or pair["withheld"]
+            for pair in result.matrix
+            if pair.kappa.dialogues or pair.withheld
         ],
     )
 
 
-def pair_cell(pair: Json, key: str) -> Cell:
-    covered = pair[key]["dialogues"]
-    remark = "circular" if pair["withheld"] and not covered else plural(covered, "dialogue")
-    return figure_cell(pair[key], remarks=(remark,))
+def pair_cell(pair: PairAgreement, estimate: Estimate) -> Cell:
+    remark = (
+        "circular" if pair.withheld and not estimate.dialogues else plural(estimate.dialogues, "dialogue")
+    )
+    return estimate_cell(estimate, remarks=(remark,))

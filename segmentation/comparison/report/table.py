@@ -1,10 +1,10 @@
-"""A table that knows nothing of the format that it will be written in."""
+"""A table of results, independent of whether it is written as HTML, text, CSV, Markdown or LaTeX."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
-from segmentation.comparison.measures import Json
+from segmentation.comparison.results import BaselineScore, Estimate, Interval, Result
 
 UNDEFINED = "–"
 
@@ -16,16 +16,17 @@ def number(value: float, digits: int = 3, sign: str = "") -> str:
 @dataclass(frozen=True)
 class Cell:
     value: str | int | float | None
-    interval: list[float] | None = None
+    interval: Interval = None
     digits: int = 3
     rank: int | None = None
     remarks: tuple[str, ...] = ()
-    """Further lines, for people."""
+    """Lines shown under the value, in every format but CSV."""
     verdict: str = ""
-    """A last line, which says how the value stands to chance."""
+    """A last line, which says how much better than chance the value is."""
     clear: Literal["better", "worse", ""] = ""
-    details: dict[str, Any] = field(default_factory=dict)
-    """Further columns, for programs."""
+    """Set where the interval of the distance from chance excludes 0."""
+    details: dict[str, float | None] = field(default_factory=dict)
+    """Extra columns that only CSV has, such as the ends of the interval."""
 
     @property
     def text(self) -> str:
@@ -46,14 +47,13 @@ class Cell:
         return [self.headline, *filter(None, [self.bounds, *self.remarks, self.verdict])]
 
 
-def ends(interval: list[float] | None, prefix: str = "") -> dict[str, float | None]:
+def ends(interval: Interval, prefix: str = "") -> dict[str, float | None]:
     return dict(zip((f"{prefix}low", f"{prefix}high"), interval or (None, None), strict=True))
 
 
-def figure_cell(figure: Json, digits: int = 3, remarks: tuple[str, ...] = ()) -> Cell:
-    """A study-level figure, as `measures.summarise` gives it."""
-    details = {**ends(figure["interval"]), "dialogues": figure["dialogues"]}
-    return Cell(figure["value"], figure["interval"], digits, remarks=remarks, details=details)
+def estimate_cell(estimate: Estimate | BaselineScore, digits: int = 3, remarks: tuple[str, ...] = ()) -> Cell:
+    details = {**ends(estimate.interval), "dialogues": estimate.dialogues}
+    return Cell(estimate.value, estimate.interval, digits, remarks=remarks, details=details)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Column:
     title: str
     numeric: bool = True
     aside: str = ""
-    """Where width is short, the column goes under the row's name, in this pattern."""
+    """If set, narrow formats move the column's value under the row's name, using this format string."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ class Table:
     legend: str
     columns: list[Column]
     rows: list[list[Cell]]
-    settings: dict[str, Any] = field(default_factory=dict)
-    """What the title and legend say, as columns for a format that has neither."""
+    settings: dict[str, str | int | None] = field(default_factory=dict)
+    """The options behind the numbers. CSV has no title or legend, so it repeats these as columns."""
 
     @property
     def titled_rows(self) -> list[list[tuple[str, Cell]]]:
@@ -81,7 +81,7 @@ class Table:
         return [list(zip(titles, row, strict=True)) for row in self.rows]
 
     def narrowed(self, lines: Callable[[Cell], list[str]]) -> tuple[list[Column], list[list[list[str]]]]:
-        """The columns that remain once asides go under each row's name, and the `lines` of their cells."""
+        """The columns without an `aside`, and the lines of their cells. Asides join each first cell."""
         rows = []
         for row in self.rows:
             pairs = list(zip(self.columns, row, strict=True))
@@ -92,10 +92,10 @@ class Table:
         return [column for column in self.columns if not column.aside], rows
 
 
-def finish(tables: dict[str, Table], result: Json, settings: tuple[str, ...]) -> dict[str, Table]:
-    """Drop the empty tables, and give the others what their numbers rest on."""
-    basis = {key: result[key] for key in settings} | {
-        "crowd_responses": result["responses"],
-        "crowd_fewest_viewers": result["crowd"] and result["crowd"]["fewest_viewers"],
+def finish(tables: dict[str, Table], result: Result, settings: tuple[str, ...]) -> dict[str, Table]:
+    """Drop the empty tables, and give the others the result's fields that `settings` names."""
+    basis = {key: getattr(result, key) for key in settings} | {
+        "crowd_responses": result.responses,
+        "crowd_fewest_viewers": result.crowd.fewest_viewers if result.crowd else None,
     }
     return {name: replace(table, settings=basis) for name, table in tables.items() if table.rows}

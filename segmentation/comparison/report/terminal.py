@@ -23,13 +23,13 @@ def to_text(heading: str, tables: Sequence[Table], notes: Sequence[str], width: 
     for table in tables:
         for part in (Text(), _plain(table.title), _grid(table, console.width), _plain(table.legend)):
             console.print(part)
-    for place, note in enumerate(notes):
-        console.print(*[Text("\n")] * (not place), _plain(f"• {note}"), sep="")
+    if notes:
+        console.print(_plain("", *(f"• {note}" for note in notes)))
     return re.sub(r" +$", "", file.getvalue(), flags=re.MULTILINE)
 
 
 def _plain(*lines: str) -> Text:
-    """As `Text`, which rich never reads as markup."""
+    """Wrapped in `Text`, so that rich does not read a user's square brackets as markup."""
     return Text("\n".join(map(printable, lines)))
 
 
@@ -39,7 +39,7 @@ def _grid(table: Table, width: int) -> Grid:
         max((cell_len(line) for row in rows for line in row[place]), default=0)
         for place in range(len(columns))
     ]
-    # Where width runs short, headings fold first, and then names. A number never does.
+    # Where the terminal is too narrow, headings wrap first, and then names. Numbers never wrap.
     needed = [
         max([each, *map(cell_len, column.title[:12].split())])
         for column, each in zip(columns, widest, strict=True)

@@ -1,4 +1,4 @@
-"""Tables as CSV and Markdown. Names come from users, and stay text in each."""
+"""Tables as CSV and Markdown. Names come from users, so each format escapes them."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def to_csv(table: Table) -> str:
     header = []
     for column, keys in zip(table.columns, extras or [{}] * len(table.columns), strict=True):
         header += [column.key, *(f"{column.key}_{key}" for key in keys)]
-    # A curve has a column of scores that is named after the reference, beside the setting of that name.
+    # The crowd-size curve has a column of scores called `reference`, which would clash with that setting.
     settings = {f"{key}_name" if key in header else key: value for key, value in table.settings.items()}
     rows = (
         [

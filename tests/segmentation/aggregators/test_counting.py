@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from metrics.boundaries import from_lengths, to_lengths
-from segmentation.aggregators import AGGREGATORS, COUNTING, aggregate
+from segmentation.aggregators import AGGREGATORS, aggregate
 from segmentation.aggregators.peak import mean_share, peak_boundaries
 from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from segmentation.errors import Refusal
@@ -48,7 +48,7 @@ def peaks_in_fractions(votes, viewers, strict):
     ],
 )
 def test_worked_examples(rule, votes, viewers, lengths):
-    assert to_lengths(COUNTING[rule](np.array(votes, dtype=int), np.array(viewers))) == lengths
+    assert to_lengths(AGGREGATORS[rule].rule(np.array(votes, dtype=int), np.array(viewers))) == lengths
 
 
 def test_a_share_a_hair_below_the_mean_is_no_peak():

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from benchmarks.crowds_methods import against_truth, cut, to_ballots
+from benchmarks.crowds_methods import against_truth, cut, to_votes
 from benchmarks.crowds_simulated import calibrated, other_task
 from benchmarks.crowds_stopping import Collection
 from metrics import window_diff
@@ -19,7 +19,7 @@ LENGTHS = [3, 4, 2, 5, 3, 4, 6, 3]
 
 
 def crowd(**cuts):
-    return to_ballots({name: from_lengths(lengths) for name, lengths in cuts.items()})
+    return to_votes({name: from_lengths(lengths) for name, lengths in cuts.items()})
 
 
 def test_the_simulated_crowd_matches_the_paper():
@@ -80,7 +80,7 @@ def test_a_record_in_other_dialogues_decides_a_disagreement(trusted):
     random, truth = np.random.default_rng(1), from_lengths(LENGTHS)
     careless = "b" if trusted == "a" else "a"
     record = [
-        to_ballots({trusted: truth, "c": truth, "d": truth, careless: random.permutation(truth)})
+        to_votes({trusted: truth, "c": truth, "d": truth, careless: random.permutation(truth)})
         for _ in range(3)
     ]
     cuts = {"a": [3, 4, 5], "b": [5, 4, 3]}

@@ -10,15 +10,17 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from metrics.boundaries import to_lengths
 from segmentation.aggregators import AGGREGATORS
 from segmentation.comparison.options import Options
+from segmentation.comparison.results import ComparisonResult, from_json, to_json
 from segmentation.comparison.study import compare
 from segmentation.errors import Refusal
 from segmentation.origins import Origin
 from segmentation.records import Corpus
+from tests.support.comparisons import compare_json
 from tests.support.corpora import dialogue, random_pairs, response
 
 
 def rows(corpus, **options):
-    return {row["name"]: row for row in compare(corpus, Options(**options))["rows"]}
+    return {row["name"]: row for row in compare_json(corpus, Options(**options))["rows"]}
 
 
 @pytest.fixture
@@ -60,11 +62,11 @@ def test_the_order_of_dialogues_changes_nothing(eight):
     for each in eight.dialogues:
         each.responses = [response(name, to_lengths(cut)) for name, cut in each.segmentations.items()]
     options = Options(paired=["model", "crowd"], crowd_analysis=True)
-    before = compare(eight, options)
+    before = compare_json(eight, options)
     eight.dialogues.reverse()
     for each in eight.dialogues:
         each.responses.reverse()
-    assert compare(eight, options) == before
+    assert compare_json(eight, options) == before
 
 
 @pytest.mark.parametrize("aggregator", AGGREGATORS)
@@ -87,7 +89,7 @@ def test_extreme_studies_give_numbers_or_null(lengths, convention, aggregator):
     options = Options(
         convention=convention, aggregator=aggregator, paired=["same", "crowd"], crowd_analysis=True
     )
-    same = json.loads(json.dumps(compare(corpus, options), allow_nan=False))["rows"][2]
+    same = json.loads(json.dumps(compare_json(corpus, options), allow_nan=False))["rows"][2]
     assert (same["window_diff"], same["kappa"], same["boundary_similarity"]) == (
         0 if length > 1 else None,
         None,
@@ -105,7 +107,7 @@ def test_the_crowd_is_scored_only_where_it_is_finished_and_saw_every_gap():
             dialogue("excluded", 6, {"expert": [1, 5]}, responses=[response("q", [6], excluded=True)]),
         ]
     )
-    result = compare(corpus, Options())
+    result = compare_json(corpus, Options())
     crowd = result["rows"][0]
     assert (crowd["name"], crowd["dialogues"], crowd["window_diff"], crowd["fewest_viewers"]) == (
         "crowd",
@@ -117,10 +119,21 @@ def test_the_crowd_is_scored_only_where_it_is_finished_and_saw_every_gap():
     assert "at least 3 viewers" in result["notes"][0]
 
 
+def test_a_result_survives_being_stored_as_json(eight):
+    for each in eight.dialogues:
+        each.responses = [response(name, to_lengths(cut)) for name, cut in each.segmentations.items()]
+    result = compare(eight, Options(paired=["model", "crowd"], crowd_analysis=True))
+    stored = json.loads(json.dumps(to_json(result)))
+    assert from_json(ComparisonResult, stored) == result
+    assert ["fewest_viewers" in row for row in stored["rows"]] == [True, False, False, False]
+    assert "current" not in stored | stored["crowd_analysis"]
+    assert "crowd_analysis" not in compare_json(eight, Options())
+
+
 def test_the_reference_is_the_expert_or_else_the_crowd_by_the_chosen_aggregator():
     votes = [response("x", [2, 4]), response("y", [6]), response("z", [6])]
     corpus = Corpus([dialogue("d", 6, {"model": [2, 4]}, responses=votes)])
-    assert compare(corpus, Options())["reference"] == "crowd"
+    assert compare_json(corpus, Options())["reference"] == "crowd"
     assert rows(corpus)["model"]["boundary_similarity"] == 1
     assert rows(corpus, aggregator="majority")["model"]["boundary_similarity"] == 0
 
@@ -131,7 +144,7 @@ def test_rows_on_other_dialogues_are_ranked_only_on_the_common_subset(eight):
     apart = rows(eight)
     assert (apart["part"]["dialogues"], apart["part"]["ranks"]["kappa"]) == (5, None)
     assert {apart[name]["ranks"]["pk"] for name in ("model", "whole")} == {1, 2}
-    assert not compare(eight, Options())["same_cover"]
+    assert not compare_json(eight, Options())["same_cover"]
 
     together = rows(eight, common=True)
     assert [row["dialogues"] for row in together.values()] == [5] * 4
@@ -144,11 +157,11 @@ def test_one_adjudicated_or_trial_dialogue_does_not_shrink_the_common_subset(eig
     first = eight.dialogues[0]
     first.segmentations["mine"], first.derived_from = first.segmentations["model"], derived_from
     eight.segmentations["mine"] = Origin("expert")
-    result = compare(eight, Options(common=True))
+    result = compare_json(eight, Options(common=True))
     covered = {row["name"]: row["covered"]["pk"] for row in result["rows"]}
     assert covered == {"mine": 0, "expert": 8, "model": 8, "whole": 8}
     assert any(note.endswith("no scores here: mine.") for note in result["notes"])
-    assert compare(eight, Options(common=True, only=["mine", "whole"]))["dialogues"] == 1
+    assert compare_json(eight, Options(common=True, only=["mine", "whole"]))["dialogues"] == 1
 
 
 def test_the_common_subset_also_drops_dialogues_where_one_row_lacks_the_score():
@@ -172,7 +185,7 @@ def test_the_common_subset_also_drops_dialogues_where_one_row_lacks_the_score():
 def test_a_circular_score_is_withheld_with_its_reason(derived, saw, reason):
     corpus = Corpus([dialogue("d", 6, dict.fromkeys("abc", (3, 3)), derived_from=derived)])
     corpus.segmentations["a"] = Origin("expert", saw=saw)
-    result = compare(corpus, Options(reference="b"))
+    result = compare_json(corpus, Options(reference="b"))
     assert (result["rows"][0]["window_diff"], result["rows"][0]["kappa"]) == (None, None)
     assert result["rows"][0]["withheld"] == [{"against": "reference", "reason": reason, "dialogues": 1}]
     assert (result["matrix"][0]["withheld"], result["matrix"][0]["kappa"]["value"]) == (reason, None)
@@ -212,20 +225,20 @@ def test_the_crowds_labels_score_every_segmentation_but_the_crowds_own():
 )
 def test_a_model_that_drew_on_the_reference_is_scored_with_a_note(eight, parameter, words):
     eight.segmentations["model"] = Origin("model", parameters={parameter: "expert"})
-    result = compare(eight, Options())
+    result = compare_json(eight, Options())
     assert result["rows"][0]["covered"]["pk"] == 8
     assert any(words in note for note in result["notes"])
 
 
 def test_a_reference_that_was_not_made_blind_is_named_as_such(eight):
     eight.segmentations["expert"] = Origin("expert", blind=False)
-    assert any("not kept blind" in note for note in compare(eight, Options())["notes"])
+    assert any("not kept blind" in note for note in compare_json(eight, Options())["notes"])
 
 
 def test_the_paired_test_uses_the_dialogues_that_both_cover(eight):
     for each in eight.dialogues[:6]:
         each.segmentations["copy"] = each.segmentations["expert"]
-    test = compare(eight, Options(paired=["copy", "model"]))["paired"]["scores"]["window_diff"]
+    test = compare_json(eight, Options(paired=["copy", "model"]))["paired"]["scores"]["window_diff"]
     theirs = rows(Corpus(eight.dialogues[:6]))["model"]["window_diff"]
     # Better on all six: only that flip and its mirror image are as extreme.
     assert (test["dialogues"], test["difference"], test["p"]) == (6, pytest.approx(-theirs), 2 / 2**6)
@@ -233,7 +246,7 @@ def test_the_paired_test_uses_the_dialogues_that_both_cover(eight):
 
 
 def test_the_matrix_agrees_with_the_rows(eight):
-    result = compare(eight, Options())
+    result = compare_json(eight, Options())
     pair, model = result["matrix"][0], result["rows"][1]
     assert (pair["first"], pair["second"], len(result["matrix"])) == ("expert", "model", 3)
     for key in ("kappa", "boundary_similarity"):
@@ -254,4 +267,6 @@ def test_the_matrix_agrees_with_the_rows(eight):
 )
 def test_what_cannot_be_compared_is_refused_by_name(options, message):
     with pytest.raises(Refusal, match=message):
-        compare(Corpus([dialogue("d1", 2, {"a": [2]}), dialogue("d2", 2, {"b": [2]})]), Options(**options))
+        compare_json(
+            Corpus([dialogue("d1", 2, {"a": [2]}), dialogue("d2", 2, {"b": [2]})]), Options(**options)
+        )

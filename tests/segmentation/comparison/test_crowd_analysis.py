@@ -9,11 +9,12 @@ from nltk.metrics import windowdiff
 
 from metrics import boundary_similarity, kappa, window_diff
 from metrics.boundaries import to_lengths, to_text
-from segmentation.aggregators import COUNTING, aggregate
+from segmentation.aggregators import AGGREGATORS, aggregate, is_fitted
 from segmentation.comparison.crowd import agreement as among
 from segmentation.comparison.crowd.analysis import analyse
-from segmentation.comparison.inputs import gather
+from segmentation.comparison.inputs import prepare
 from segmentation.comparison.options import CrowdOptions
+from segmentation.comparison.results import to_json
 from segmentation.formats import read_paths
 from segmentation.records import Corpus, Response
 from tests.support.corpora import dialogue, response
@@ -22,7 +23,7 @@ TRUTH = np.arange(1, 61) % 5 == 0
 
 
 def analysis(*dialogues, **options):
-    return analyse(gather(Corpus(list(dialogues)), CrowdOptions(**options)))
+    return to_json(analyse(prepare(Corpus(list(dialogues)), CrowdOptions(**options))))
 
 
 def noisy(people, seed=0, ranges=((0, 60),)):
@@ -77,7 +78,7 @@ def test_a_very_large_crowd_is_sampled_and_says_so(monkeypatch):
     assert sampled["agreement"]["pairwise_similarity"]["value"] == wanted
 
 
-@pytest.mark.parametrize("aggregator", COUNTING)
+@pytest.mark.parametrize("aggregator", [name for name in AGGREGATORS if not is_fitted(name)])
 def test_each_volunteer_is_scored_against_the_crowd_without_them(aggregator):
     talk = noisy(9, ranges=((0, 30), (30, 60)))
     result = analysis(talk, reference="crowd", aggregator=aggregator)

@@ -13,11 +13,12 @@ from metrics.chance import from_edges, to_edges, with_shuffles
 from metrics.goldfree import by_formulas, by_released_code, encode
 from segmentation.comparison.options import Options
 from segmentation.comparison.report.scores import comparison_tables
-from segmentation.comparison.study import compare
+from segmentation.comparison.results import ComparisonResult, from_json
 from segmentation.formats import read_paths
 from segmentation.origins import Origin
 from segmentation.records import Corpus
 from segmentation.segmenters.baselines import trigger
+from tests.support.comparisons import compare_json
 from tests.support.corpora import dialogue, response
 
 
@@ -81,7 +82,7 @@ def test_the_released_code_gives_the_same_from_a_sparse_table(monkeypatch):
 def test_two_raters_who_differ_once_a_dialogue_still_give_scores():
     votes = [response("x", [3, 3], labels=list("aaabbb")), response("y", [2, 4], labels=list("aabbbb"))]
     corpus = Corpus([dialogue("d", 6, {"at-tie": [3, 3], "late": [4, 2]}, responses=votes)])
-    result = compare(corpus, Options(labels="crowd"))
+    result = compare_json(corpus, Options(labels="crowd"))
     _, at_tie, late = result["rows"]
     # The third utterance is tied. That leaves a a | b b b, and a a b | b b.
     assert (at_tie["purity"], at_tie["bcr"], late["purity"], late["bcr"]) == (1, None, 4 / 5, 0)
@@ -94,7 +95,7 @@ def test_thousands_of_labels_take_little_memory():
     votes = [response("x", [8000], labels=labels["human"])]
     corpus = Corpus([dialogue("d", 8000, {"pairs": [2] * 4000}, labels=labels, responses=votes)])
     tracemalloc.start()
-    [row] = compare(corpus, Options(only=["pairs"], second_labels="crowd"))["rows"]
+    [row] = compare_json(corpus, Options(only=["pairs"], second_labels="crowd"))["rows"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (row["purity"], row["adjacent_js"], row["human_ai_js"]) == (0.5, 1, 0)
@@ -107,7 +108,7 @@ def test_the_real_corpora_give_the_expected_values(corpora, expected, name):
     for each in corpus.dialogues:
         each.segmentations = {"sevens": np.arange(1, len(each)) % 7 == 0, "trigger": trigger(each)}
     for convention, scores in wanted["gold_free_of_sevens"].items():
-        sevens, rule = compare(corpus, Options(reference="sevens", convention=convention))["rows"]
+        sevens, rule = compare_json(corpus, Options(reference="sevens", convention=convention))["rows"]
         assert {key: sevens[key] for key in scores} == pytest.approx(scores, abs=1e-6)
         labelled = wanted["dialogues_with_human_labels" if convention == "default" else "dialogues"]
         assert sevens["covered"]["entropy"] == labelled
@@ -134,7 +135,9 @@ def test_shuffles_keep_the_lengths_and_reach_every_order():
 def test_a_chance_level_is_the_mean_over_all_orders():
     labels, lengths = list("aaaaabccbbb"), [5, 1, 2, 3]
     every = [plainly(np.cumsum([0, *order]), labels, labels) for order in permutations(lengths)]
-    [row] = compare(Corpus([dialogue("d", 11, {"x": lengths}, labels={"human": labels})]), Options())["rows"]
+    [row] = compare_json(Corpus([dialogue("d", 11, {"x": lengths}, labels={"human": labels})]), Options())[
+        "rows"
+    ]
     for key, sign in (("entropy", -1), ("purity", 1), ("adjacent_js", 1), ("bcr", 1)):
         assert row["chance"][key] == pytest.approx(np.mean([each[key] for each in every]), abs=0.03)
         assert row["distance"][key] == pytest.approx(sign * (row[key] - row["chance"][key]))
@@ -143,7 +146,7 @@ def test_a_chance_level_is_the_mean_over_all_orders():
 def test_splitting_wins_the_raw_score_and_not_the_rank():
     labels = {"human": list("aaaaaaabbbabbbbccccc")}
     corpus = Corpus([dialogue("d", 20, {"dust": [1] * 20, "sense": [7, 8, 5]}, labels=labels)])
-    dust, sense = compare(corpus, Options())["rows"]
+    dust, sense = compare_json(corpus, Options())["rows"]
     assert dust["entropy"] == dust["distance"]["entropy"] == 0 < sense["entropy"]
     assert (sense["ranks"]["entropy"], dust["ranks"]["entropy"]) == (1, 2)
 
@@ -152,17 +155,17 @@ def test_unlabelled_and_mostly_unrated_dialogues_are_left_out_and_counted():
     sets = [["a", "b", None, None], [""] * 4, ["a", None, None, None]]
     corpus = Corpus([dialogue(f"d{n}", 4, {"x": [4]}, labels={"human": each}) for n, each in enumerate(sets)])
     corpus.dialogues.append(dialogue("silent", 2, {"x": [2]}))
-    result = compare(corpus, Options())
+    result = compare_json(corpus, Options())
     assert (result["rows"][0]["purity"], result["left_out"]["labels"]) == (0.5, 3)
 
     released = Options(convention="released-code")
-    assert compare(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 3)
-    # A file's `ai` labels are a model's, but its silence says the same as a table's empty cells.
+    assert compare_json(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 3)
+    # Labels that a file credits to a model are still imported, so a missing dialogue counts as unlabelled.
     corpus.label_sets["human"] = Origin("model")
-    assert compare(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 3)
+    assert compare_json(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 3)
     # A run that never answered for a dialogue has not found it unlabelled.
     corpus.label_sets["human"] = Origin("model", method="label")
-    assert compare(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 2)
+    assert compare_json(corpus, released)["rows"][0]["purity"] == pytest.approx(0.5 / 2)
 
 
 @pytest.mark.parametrize(("codebook", "classes"), [("", 3), ("abcdefg", 8), ("ab", 3), ("a", 2)])
@@ -170,7 +173,7 @@ def test_entropy_is_scaled_by_the_codebook_or_else_the_labels_in_use(codebook, c
     corpus = Corpus(
         [dialogue("d", 2, {"x": [2]}, labels={"human": ["a", "b"]})], codebook=dict.fromkeys(codebook, "")
     )
-    result = compare(corpus, Options())
+    result = compare_json(corpus, Options())
     assert result["rows"][0]["entropy"] == pytest.approx(1 / np.log2(classes))
     assert any("can pass 1" in note for note in result["notes"]) == (codebook == "a")
 
@@ -189,7 +192,7 @@ def test_entropy_is_scaled_by_the_codebook_or_else_the_labels_in_use(codebook, c
     ],
 )
 def test_label_sets_default_to_human_and_ai(sets, asked, used):
-    result = compare(Corpus([dialogue("d", 1, labels={name: ["a"] for name in sets})]), Options(**asked))
+    result = compare_json(Corpus([dialogue("d", 1, labels={name: ["a"] for name in sets})]), Options(**asked))
     assert (result["labels"], result["second_labels"]) == used
 
 
@@ -197,9 +200,9 @@ def test_label_sets_default_to_human_and_ai(sets, asked, used):
 def test_label_sets_of_different_schemes_are_paired_only_when_asked_and_then_named(names):
     schemes = ["None", "Claim", "Evidence"], ["None", "Restating", "Revoicing"]
     corpus = Corpus([dialogue("d", 3, {"x": [3]}, labels=dict(zip(names, schemes, strict=True)))])
-    unasked = compare(corpus, Options())
+    unasked = compare_json(corpus, Options())
     assert (unasked["second_labels"], unasked["rows"][0]["human_ai_js"]) == (None, None)
-    asked = compare(corpus, Options(second_labels=names[1]))
+    asked = compare_json(corpus, Options(second_labels=names[1]))
     assert asked["rows"][0]["human_ai_js"] == pytest.approx(2 / 3)
     title = "Human–AI JS ↓" if "ai" in names else "JS of student tag and teacher tag ↓"
-    assert comparison_tables(asked)["gold-free"].columns[-1].title == title
+    assert comparison_tables(from_json(ComparisonResult, asked))["gold-free"].columns[-1].title == title

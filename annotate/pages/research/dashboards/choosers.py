@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from annotate.models import Study
 from segmentation.aggregators import AGGREGATORS
 from segmentation.comparison.options import CrowdOptions, Options
+from segmentation.comparison.results import Result
 from segmentation.errors import Refusal
 from segmentation.records import CROWD
 
@@ -22,7 +23,7 @@ class CrowdChooser(forms.Form):
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request.GET)
-        self.names = [CROWD] * study.responses.exists()
+        self.names = [CROWD] if study.responses.exists() else []
         self.names += study.segmentations.order_by("pk").values_list("name", flat=True)
         self.offer("reference", "Default", self.names)
         self.offer("aggregator", "Default", list(AGGREGATORS))
@@ -30,12 +31,12 @@ class CrowdChooser(forms.Form):
     def offer(self, field: str, blank: str, names: list[str]) -> None:
         self.fields[field].choices = [("", blank), *((name, name) for name in names)]  # type: ignore[attr-defined]
 
-    def name_defaults(self, result: dict[str, Any]) -> None:
-        """Show what each choice that was left to the default came to."""
+    def name_defaults(self, result: Result) -> None:
+        """In each list that was left at "Default", name the value that the result actually used."""
         for name in ("reference", "aggregator", "labels", "second_labels"):
             if name in self.fields and not self.cleaned_data[name]:
                 widget = self.fields[name].widget
-                widget.choices = [("", f"{result[name] or 'None'} (default)"), *widget.choices[1:]]
+                widget.choices = [("", f"{getattr(result, name) or 'None'} (default)"), *widget.choices[1:]]
 
     def given(self) -> dict[str, Any]:
         if not self.is_valid():
@@ -62,7 +63,7 @@ class ComparisonChooser(CrowdChooser):
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
         label_sets = list(study.label_sets.order_by("name").values_list("name", flat=True))
-        label_sets += [CROWD] * study.responses.filter(labels__isnull=False).exists()
+        label_sets += [CROWD] if study.responses.filter(labels__isnull=False).exists() else []
         for name in ("labels", "second_labels"):
             self.offer(name, "Default", label_sets)
         for name in ("first", "second"):

@@ -18,7 +18,7 @@ RESPONSES_A_PAGE = 4
 
 
 class MarkedLine(NamedTuple):
-    """An utterance, with what was made of the gap before it."""
+    """An utterance, with the volunteer's mark and everybody's votes on the gap before it."""
 
     number: int
     speaker: str

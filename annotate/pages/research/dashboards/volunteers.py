@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
@@ -17,12 +18,12 @@ from annotate.pages.research.common import researcher, study_page, study_view
 from annotate.pages.research.dashboards.waiting import for_download, waits
 from annotate.people.access import Right, rights_in
 from annotate.results.downloads import table_file
-from annotate.results.freshness import shown
+from annotate.results.freshness import newest_result
 from segmentation.comparison.crowd.volunteers import FLAGS
-from segmentation.comparison.measures import Json
 from segmentation.comparison.notes import plural
 from segmentation.comparison.options import CrowdOptions
 from segmentation.comparison.report.crowd import volunteers_table
+from segmentation.comparison.results import CrowdResult, VolunteerScores
 from segmentation.errors import Refusal
 
 VOLUNTEERS_A_PAGE = 50
@@ -41,27 +42,52 @@ COLUMNS = {
 }
 """What the list can be sorted by, with each column's title."""
 
-Row = dict[str, Any]
+
+@dataclass(frozen=True)
+class Row:
+    """One volunteer in the list. The counts are live, while the scores may be from an older analysis."""
+
+    pk: int
+    name: str
+    excluded: bool
+    done: int
+    waiting: int
+    """How many of their responses are set aside."""
+    skipped: int
+    scores: VolunteerScores | None
+
+    @property
+    def flags(self) -> list[str]:
+        return [FLAGS[flag] for flag in self.scores.flags] if self.scores else []
+
+    def sort_value(self, column: str) -> Any:
+        own = {
+            "name": self.name.casefold(),
+            "done": self.done,
+            "skipped": self.skipped,
+            "flags": len(self.flags),
+        }
+        return own.get(column, getattr(self.scores, column, None))
 
 
 @study_view(Right.RESULTS)
 def page(request: HttpRequest, study: Study) -> HttpResponse:
-    found = shown(study, "crowd", CrowdOptions())
+    result, found = newest_result(study, CrowdResult, CrowdOptions())
     owner = Right.MANAGE in rights_in(researcher(request), study)
-    everyone = _everyone(study, found.value["volunteers"] if found.value else [])
+    everyone = _everyone(study, result.volunteers if result else [])
     groups = {
         "all": everyone,
-        "flagged": [row for row in everyone if row["flags"]],
-        "set-aside": [row for row in everyone if row["waiting"]],
-        "excluded": [row for row in everyone if row["excluded"]],
+        "flagged": [row for row in everyone if row.flags],
+        "set-aside": [row for row in everyone if row.waiting],
+        "excluded": [row for row in everyone if row.excluded],
     }
     show = request.GET.get("show", "all")
     listed = groups.get(show, everyone)
     if sought := request.GET.get("q", "").replace("\0", "").strip():
-        # To anyone else, a search by recruitment id would tell whose pseudonym is whose.
+        # Only owners may search by recruitment id, since the result links a real person to a pseudonym.
         wanted = Q(pseudonym__icontains=sought) | (Q(recruitment_id__icontains=sought) if owner else Q())
         matches = set(study.volunteers.filter(wanted).values_list("pk", flat=True))
-        listed = [row for row in listed if row["pk"] in matches]
+        listed = [row for row in listed if row.pk in matches]
     order = request.GET.get("sort", "")
     order = order if order.removeprefix("-") in COLUMNS else "-flags"
     some = Paginator(_sorted(listed, order), VOLUNTEERS_A_PAGE).get_page(request.GET.get("page"))
@@ -81,6 +107,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         "research/dashboards/volunteers.html",
         tab="volunteers",
         found=found,
+        result=result,
         groups=[(name, name.replace("-", " "), len(rows)) for name, rows in groups.items()],
         anyone=bool(everyone),
         show=show,
@@ -88,43 +115,37 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         columns=[_heading(key, order) for key in COLUMNS],
         order=order,
         page=some,
-        rows=_with_records(list(some), owner=owner),
-        flagged=[row["pk"] for row in listed if row["flags"] and not row["excluded"]],
-        waiting=sum(row["waiting"] for row in everyone if not row["excluded"]),
+        rows=_with_volunteers(list(some)),
+        flagged=[row.pk for row in listed if row.flags and not row.excluded],
+        waiting=sum(row.waiting for row in everyone if not row.excluded),
         skips=Paginator(skips_shown, SKIPS_A_PAGE).get_page(request.GET.get("skips")),
         longest_reason=LONGEST_REASON,
     )
 
 
-def _everyone(study: Study, scores: list[Json]) -> list[Row]:
-    """Each volunteer who has responded, in order of arrival. The counts are live, unlike the scores."""
-    by_name = {each["name"]: each for each in scores}
+def _everyone(study: Study, scores: list[VolunteerScores]) -> list[Row]:
+    """Each volunteer who has responded, in order of arrival."""
+    by_name = {each.name: each for each in scores}
     skips = Reservation.objects.filter(volunteer__study=study, outcome=SKIPPED)
     skipped = Counter(skips.values_list("volunteer", flat=True))
     people = study.volunteers.annotate(
         done=Count("responses"), waiting=Count("responses", filter=Q(responses__set_aside=True))
     )
-    rows = []
-    for person in (
-        people.filter(done__gt=0).order_by("pk").values("pk", "pseudonym", "excluded", "done", "waiting")
-    ):
-        own = by_name.get(person["pseudonym"], {})
-        flags = [FLAGS[flag] for flag in own.get("flags", [])]
-        rows.append(
-            {**own, **person, "name": person["pseudonym"], "skipped": skipped[person["pk"]], "flags": flags}
-        )
-    return rows
+    found = (
+        people.filter(done__gt=0).order_by("pk").values_list("pk", "pseudonym", "excluded", "done", "waiting")
+    )
+    return [
+        Row(pk, name, excluded, done, waiting, skipped[pk], by_name.get(name))
+        for pk, name, excluded, done, waiting in found
+    ]
 
 
 def _sorted(rows: list[Row], order: str) -> list[Row]:
-    """By a column, downwards if its key follows a minus. Those without a value there come last."""
-    key = order.removeprefix("-")
-
-    def value(row: Row) -> Any:
-        return len(row[key]) if key == "flags" else row[key].casefold() if key == "name" else row[key]
-
-    known = sorted((row for row in rows if row.get(key) is not None), key=value, reverse=order != key)
-    return known + [row for row in rows if row.get(key) is None]
+    """Sort by a column, descending if its key starts with a minus. Rows with no value there come last."""
+    column = order.removeprefix("-")
+    known = [row for row in rows if row.sort_value(column) is not None]
+    known.sort(key=lambda row: row.sort_value(column), reverse=order != column)
+    return known + [row for row in rows if row.sort_value(column) is None]
 
 
 def _heading(key: str, order: str) -> dict[str, Any]:
@@ -139,20 +160,17 @@ def _heading(key: str, order: str) -> dict[str, Any]:
     }
 
 
-def _with_records(rows: list[Row], *, owner: bool) -> list[Row]:
-    record = Prefetch("exclusions", Exclusion.objects.select_related("by").order_by("-pk"))
-    people = Volunteer.objects.prefetch_related(record).in_bulk([row["pk"] for row in rows])
-    return [
-        row | {"volunteer": person, "recruitment_id": person.recruitment_id if owner else ""}
-        for row in rows
-        if (person := people.get(row["pk"]))
-    ]
+def _with_volunteers(rows: list[Row]) -> list[tuple[Row, Volunteer]]:
+    """Each row of one page with its volunteer, whose history of exclusions is loaded too."""
+    history = Prefetch("exclusions", Exclusion.objects.select_related("by").order_by("-pk"))
+    people = Volunteer.objects.prefetch_related(history).in_bulk([row.pk for row in rows])
+    return [(row, people[row.pk]) for row in rows if row.pk in people]
 
 
 @study_view(Right.RESULTS)
 @waits("volunteers")
 def table(request: HttpRequest, study: Study, form: str) -> HttpResponse:
-    result = for_download(request, study, "crowd", CrowdOptions())
+    result = for_download(request, study, CrowdResult, CrowdOptions())
     return table_file(study, {"volunteers": volunteers_table(result)}, result, "volunteers", form)
 
 
@@ -170,7 +188,7 @@ def exclusion(request: HttpRequest, study: Study, volunteer_id: int) -> HttpResp
 
 @study_view(Right.MANAGE, "POST")
 def exclude_several(request: HttpRequest, study: Study) -> HttpResponse:
-    """The form names the volunteers, so nobody is excluded who was flagged after the owner looked."""
+    """Exclude the volunteers that the form lists, and so nobody who was flagged after the page was shown."""
     reason = request.POST.get("reason", "")
     changed = set_all_excluded(study, _named(request, study), True, researcher(request), reason)
     outcome = f"Excluded {plural(changed, 'volunteer')}. Their responses are kept."
@@ -180,7 +198,7 @@ def exclude_several(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Right.MANAGE, "POST")
 def take_in_responses(request: HttpRequest, study: Study) -> HttpResponse:
-    """Count what was set aside: that of the volunteers whom the form names or, if it names none, all."""
+    """Make set-aside responses count: those of the volunteers that the form lists, or else everyone's."""
     taken = take_in(study, _named(request, study) if "volunteers" in request.POST else None)
     outcome = f"Took in {plural(taken, 'response')}."
     messages.success(request, outcome if taken else "No responses are waiting to be taken in.")
@@ -188,7 +206,7 @@ def take_in_responses(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _named(request: HttpRequest, study: Study) -> set[int]:
-    """The ids in the form's `volunteers`, less any who have withdrawn since."""
+    """The ids in the form's `volunteers`, without any who have withdrawn since."""
     ids = request.POST.get("volunteers", "").split(",")
     if not all(re.fullmatch(r"[0-9]{1,18}", each) for each in ids):
         raise Refusal("The form names no volunteers. Reload the Volunteers tab and try again.")

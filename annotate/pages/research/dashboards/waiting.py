@@ -9,16 +9,20 @@ from pydantic import BaseModel
 
 from annotate.models import Study
 from annotate.pages.research.common import study_page
-from annotate.results.freshness import RETRY_SECONDS, NotReady, ready
-from segmentation.comparison.measures import Json
+from annotate.results.freshness import RETRY_SECONDS, NotReady, current_result
+from segmentation.comparison.results import SomeResult
 
 
-def for_download(request: HttpRequest, study: Study, kind: str, options: BaseModel) -> Json:
-    return ready(study, kind, options, since=request.GET.get("since", ""), stale=is_embedded(request))
+def for_download(
+    request: HttpRequest, study: Study, kind: type[SomeResult], options: BaseModel
+) -> SomeResult:
+    return current_result(
+        study, kind, options, since=request.GET.get("since", ""), stale=is_embedded(request)
+    )
 
 
 def is_embedded(request: HttpRequest) -> bool:
-    """A figure inside a page shows that page's result, which the page itself marks if it is behind."""
+    """Whether the figure is an image in a page. It may then be outdated, like the page, which says so."""
     return "embedded" in request.GET and request.path.endswith(".svg")
 
 

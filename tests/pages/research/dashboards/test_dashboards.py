@@ -90,7 +90,7 @@ def test_every_download_on_the_demos_pages_is_a_file_of_its_kind(client):
         page(client, path, demo.slug)
         for path in ("comparison/?first=crowd&second=trigger", "crowd/", "volunteers/")
     )
-    links = [unescape(link) for link in re.findall(r'href="([^"]+)" data-download', pages)]
+    links = [unescape(link) for link in re.findall(r'href="([^"]+)"\s+data-download', pages)]
     assert len(links) == 33
     for link in links:
         content = client.get(link).content
@@ -148,7 +148,7 @@ def test_excluding_is_recorded_reopens_the_passage_and_can_be_undone(client, stu
     for _ in range(2):
         assert exclude(client, study, reason="<i>idle").status_code == 302
     assert (study.passages.get().counted, study.responses.count()) == (4, 5)
-    assert re.search(r"Excluded by talks-owner, .*&lt;i&gt;idle", page(client, "volunteers/?show=excluded"))
+    assert re.search(r"Excluded by talks-owner,\s.*&lt;i&gt;idle", page(client, "volunteers/?show=excluded"))
     exclude(client, study, "include")
     assert study.passages.get().counted == 5
     assert list(Exclusion.objects.order_by("pk").values_list("excluded", flat=True)) == [True, False]
