@@ -1,4 +1,4 @@
-"""How many responses stop-when-settled saves, on simulated studies that hand out passages as the site does."""
+"""How many responses stop-when-settled saves, on simulated studies that assign passages as the site does."""
 
 from collections import defaultdict
 from typing import Any
