@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ["volunteers", "doors", "load", "stalls", "files", "costs"]
+NAMES = ["volunteers", "interfaces", "load", "stalls", "files", "costs"]
 NAMES += ["metrics", "dialstart", "segmenters", "crowds"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

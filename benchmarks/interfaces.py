@@ -57,14 +57,14 @@ def fetch(session: requests.Session, address: str, waiting: str = "<h2>Computing
     raise SystemExit(f"{address} never had a result.")
 
 
-class Doors:
+class Interfaces:
     def __init__(self, site: Site, url: str, study_file: Path) -> None:
         self.site, self.url, self.file = site, url, study_file
         self.browser, self.api = site.browser(), site.api()
         self.pages, self.routes = f"{url}/studies/s/", f"{url}/api/v1/studies/s/"
 
-    def each(self, feature: str, **doors: Callable[[], object]) -> Iterator[Timing]:
-        return ((feature, door, seconds(work)) for door, work in doors.items())
+    def each(self, feature: str, **interfaces: Callable[[], object]) -> Iterator[Timing]:
+        return ((feature, interface, seconds(work)) for interface, work in interfaces.items())
 
     def command(self, *arguments: str | Path) -> Callable[[], object]:
         return partial(self.site.run, *arguments)
@@ -119,7 +119,7 @@ class Doors:
             ("Comparison", "comparison/", "--json"),
             ("Crowd analysis", "crowd/", "--crowd-analysis"),
         ):
-            # The two doors share the stored result, so each asks for a different one.
+            # The page and the API share stored results, so each asks for a different aggregator.
             yield from self.each(
                 feature,
                 command=self.command("compare", "s", option),
@@ -161,7 +161,7 @@ def measure(dialogues: int) -> list[Timing]:
         write_study(study_file, dialogues)
         site = Site(Path(folder, "home"))
         with site.serve() as server:
-            return list(Doors(site, server.url, study_file).timings())
+            return list(Interfaces(site, server.url, study_file).timings())
 
 
 def main() -> None:
@@ -169,7 +169,7 @@ def main() -> None:
         [*sizes[0][:2], *(timing[2] for timing in sizes), f"{sizes[-1][2] / sizes[0][2]:.1f}"]
         for sizes in zip(*map(measure, SIZES), strict=True)
     ]
-    header = ["Feature", "Door", *(f"{size:,} dialogues" for size in SIZES), "Largest ÷ smallest"]
+    header = ["Feature", "Interface", *(f"{size:,} dialogues" for size in SIZES), "Largest ÷ smallest"]
     print_table("Seconds waited; a dialogue has 300 utterances and 100 responses", header, rows)
 
 
