@@ -11,14 +11,14 @@ from segmentation.errors import Refusal
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelFiles:
     """Only the environment names a model. A form that could would let researchers read the server's files."""
 
     variable: str
     location: str
 
     @classmethod
-    def configured(cls, variable: str, default: str) -> "Source":
+    def configured(cls, variable: str, default: str) -> "ModelFiles":
         return cls(variable, os.environ.get(variable) or default)
 
     @property

@@ -23,7 +23,7 @@ from segmentation.embedding.encoder import (
     padded,
     threads,
 )
-from segmentation.embedding.files import Source, fingerprint
+from segmentation.embedding.files import ModelFiles, fingerprint
 from segmentation.errors import Refusal
 
 CHECKPOINT = "TURNMARK_DIALSTART_CHECKPOINT"
@@ -35,7 +35,7 @@ GPU_BATCH_TOKENS = 16_384
 class _Bert:
     """One of the two models. `prefix` is what its weights are called in the authors' checkpoints."""
 
-    def __init__(self, source: Source, architecture: str, prefix: str) -> None:
+    def __init__(self, model_files: ModelFiles, architecture: str, prefix: str) -> None:
         if not (importlib.util.find_spec("torch") and importlib.util.find_spec("transformers")):
             raise Refusal(
                 "The original scorer needs the PyTorch extra. Ask whoever runs the site to install it.",
@@ -44,11 +44,11 @@ class _Bert:
         checkpoint = Path(os.environ[CHECKPOINT]).expanduser() if os.environ.get(CHECKPOINT) else None
         if checkpoint and not checkpoint.is_file():
             raise Refusal(f"{CHECKPOINT} does not name a file.")
-        files = [source.file("config.json"), source.file("tokenizer.json", "vocab.txt")]
-        files.append(checkpoint or source.file("model.safetensors", "pytorch_model.bin"))
-        if not source.folder:
-            source.file("tokenizer_config.json")
-        self.name = f"{source.name} with {checkpoint.name}" if checkpoint else source.name
+        files = [model_files.file("config.json"), model_files.file("tokenizer.json", "vocab.txt")]
+        files.append(checkpoint or model_files.file("model.safetensors", "pytorch_model.bin"))
+        if not model_files.folder:
+            model_files.file("tokenizer_config.json")
+        self.name = f"{model_files.name} with {checkpoint.name}" if checkpoint else model_files.name
         self.fingerprint = f"{prefix}{fingerprint(*files)}"
         self._recipe = files[0].parent, architecture, checkpoint, prefix, self.fingerprint
 
@@ -79,10 +79,10 @@ class _Bert:
 
 class TopicEncoder(_Bert, Encoder):
     def __init__(self) -> None:
-        source = Source.configured(
+        model_files = ModelFiles.configured(
             "TURNMARK_DIALSTART_TOPIC_MODEL", "princeton-nlp/sup-simcse-bert-base-uncased"
         )
-        super().__init__(source, "AutoModel", "topic_model.")
+        super().__init__(model_files, "AutoModel", "topic_model.")
 
     def release(self) -> None:
         _load.cache_clear()
@@ -94,8 +94,10 @@ class TopicEncoder(_Bert, Encoder):
 
 class CoherenceModel(_Bert):
     def __init__(self) -> None:
-        source = Source.configured("TURNMARK_DIALSTART_COHERENCE_MODEL", "google-bert/bert-base-uncased")
-        super().__init__(source, "AutoModelForNextSentencePrediction", "coheren_model.")
+        model_files = ModelFiles.configured(
+            "TURNMARK_DIALSTART_COHERENCE_MODEL", "google-bert/bert-base-uncased"
+        )
+        super().__init__(model_files, "AutoModelForNextSentencePrediction", "coheren_model.")
 
     def logits(self, texts: Sequence[str], window: int) -> NDArray[np.float32]:
         """At each gap, the logit that the next utterance follows from the `window` before it."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from segmentation.embedding.encoder import LOADING, Encoder, Vectors, in_batches, normalised, padded, threads
-from segmentation.embedding.files import Source, fingerprint
+from segmentation.embedding.files import ModelFiles, fingerprint
 from segmentation.errors import Refusal
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -19,10 +19,10 @@ MAX_CHARACTERS = 20 * MAX_TOKENS
 
 class SentenceEncoder(Encoder):
     def __init__(self) -> None:
-        source = Source.configured("TURNMARK_ENCODER", DEFAULT_MODEL)
+        model_files = ModelFiles.configured("TURNMARK_ENCODER", DEFAULT_MODEL)
         # Full precision: a quantised model's vectors, and so the boundaries, change with the batch.
-        self.files = source.file("tokenizer.json"), source.file("onnx/model.onnx")
-        self.name = source.name
+        self.files = model_files.file("tokenizer.json"), model_files.file("onnx/model.onnx")
+        self.name = model_files.name
         self.fingerprint = fingerprint(*self.files)
 
     def encode(self, texts: Sequence[str]) -> Vectors:

@@ -10,7 +10,7 @@ from annotate.models import Study
 from annotate.studies.lifecycle import create_study, update_study
 from annotate.studies.snapshot import consistent
 from annotate.transfer.importing import store
-from annotate.transfer.importing.plan import Incoming, Plan, make_plan
+from annotate.transfer.importing.plan import ImportPlan, Incoming, make_plan
 from annotate.transfer.importing.report import Report, make_report
 from segmentation import records
 from segmentation.errors import Refusal
@@ -20,7 +20,7 @@ from segmentation.formats.read.values import fold
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     reading: Reading
     """As far as it got. Its `headers` are what columns can be chosen from."""
     report: Report | None = None
@@ -45,15 +45,17 @@ def import_files(
     return make_report(_store(study, _incoming(reading, codebook)), reading)
 
 
-def preview_files(study: Study, paths: Sequence[Path], choices: Choices, root: Path | None = None) -> Preview:
+def preview_files(
+    study: Study, paths: Sequence[Path], choices: Choices, root: Path | None = None
+) -> ImportPreview:
     """What `import_files` would do, or why it would refuse."""
     reading = _start(study, choices)
     try:
         read_into(reading, paths, root)
         with consistent():
-            return Preview(reading, make_report(make_plan(study, _incoming(reading, None)), reading))
+            return ImportPreview(reading, make_report(make_plan(study, _incoming(reading, None)), reading))
     except Refusal as refusal:
-        return Preview(reading, refusal=refusal)
+        return ImportPreview(reading, refusal=refusal)
 
 
 def store_corpus(study: Study, corpus: records.Corpus) -> Report:
@@ -79,7 +81,7 @@ def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
     )
 
 
-def _store(target: Study | str, incoming: Incoming) -> Plan:
+def _store(target: Study | str, incoming: Incoming) -> ImportPlan:
     existing = target if isinstance(target, Study) else None
     with consistent():
         plan = make_plan(existing, incoming)

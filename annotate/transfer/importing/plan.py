@@ -49,7 +49,7 @@ class Incoming:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     revision: int = 0
     """That of the study when the plan was made."""
     settings: dict[str, object] = field(default_factory=dict)
@@ -74,10 +74,10 @@ class Plan:
         return bool(self.settings or self.dialogues or self.segmentations or self.label_sets)
 
 
-def make_plan(study: Study | None, incoming: Incoming) -> Plan:
+def make_plan(study: Study | None, incoming: Incoming) -> ImportPlan:
     """Call it inside `consistent()`. Without a study, it plans a new one."""
     held = load_header(study) if study else records.Corpus()
-    plan = Plan(study.revision if study else 0)
+    plan = ImportPlan(study.revision if study else 0)
     merges = {name: merges_of(origin) for name, origin in held.label_sets.items()}
     incoming = _without_withdrawn(plan, incoming)
     _plan_dialogues(plan, study, incoming, merges)
@@ -90,7 +90,7 @@ def make_plan(study: Study | None, incoming: Incoming) -> Plan:
     return plan
 
 
-def _without_withdrawn(plan: Plan, incoming: Incoming) -> Incoming:
+def _without_withdrawn(plan: ImportPlan, incoming: Incoming) -> Incoming:
     """An older export must not bring back someone who withdrew, into their own study or into a copy."""
     dialogues = incoming.corpus.dialogues
     names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
@@ -112,14 +112,16 @@ def _without_withdrawn(plan: Plan, incoming: Incoming) -> Incoming:
     return replace(incoming, corpus=replace(incoming.corpus, dialogues=dialogues))
 
 
-def _check_size(plan: Plan, study: Study | None) -> None:
+def _check_size(plan: ImportPlan, study: Study | None) -> None:
     if study and plan.new:
         held = study.dialogues.aggregate(dialogues=Count("pk"), utterances=Sum("length", default=0))
         with located(f"{study.slug} would grow too large"):
             check_size(held["dialogues"] + len(plan.new), held["utterances"] + sum(map(len, plan.new)))
 
 
-def _plan_dialogues(plan: Plan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]) -> None:
+def _plan_dialogues(
+    plan: ImportPlan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]
+) -> None:
     waiting = {dialogue.id: dialogue for dialogue in incoming.corpus.dialogues}
     if study and waiting:
         stored = study.dialogues.values_list("name", "pk", "redacted")
@@ -158,7 +160,7 @@ def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
     return [label and merges.get(fold(label), label) for label in labels] if merges else labels
 
 
-def _plan_sets(plan: Plan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
+def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
     authored = (
         set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
     )
@@ -186,7 +188,7 @@ def _plan_sets(plan: Plan, study: Study | None, incoming: Incoming, held: record
                     )
 
 
-def _plan_volunteers(plan: Plan, study: Study | None, incoming: Incoming) -> None:
+def _plan_volunteers(plan: ImportPlan, study: Study | None, incoming: Incoming) -> None:
     rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
     stored = {name: flags for name, *flags in rows}
     if not study and any(each.simulated for dialogue in plan.dialogues for each in dialogue.responses):
@@ -223,7 +225,7 @@ def _plan_volunteers(plan: Plan, study: Study | None, incoming: Incoming) -> Non
         plan.notes.append(f"The study's own choice of exclusion stands for {len(kept)} of the volunteers.")
 
 
-def _plan_unit(plan: Plan, study: Study | None, incoming: Incoming) -> None:
+def _plan_unit(plan: ImportPlan, study: Study | None, incoming: Incoming) -> None:
     unit = incoming.unit or incoming.corpus.unit
     if not unit or (study and unit == study.unit):
         return
@@ -234,7 +236,7 @@ def _plan_unit(plan: Plan, study: Study | None, incoming: Incoming) -> None:
         plan.notes.append(f"The study's unit is {unit}.")
 
 
-def _plan_choices(plan: Plan, study: Study | None, corpus: records.Corpus) -> None:
+def _plan_choices(plan: ImportPlan, study: Study | None, corpus: records.Corpus) -> None:
     """A study without dialogues takes the files' aggregator and reference. Any other keeps its own."""
     planned = copy(study) if study else Study()
     vars(planned).update(plan.settings)
@@ -255,7 +257,7 @@ def _plan_choices(plan: Plan, study: Study | None, corpus: records.Corpus) -> No
             plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
 
 
-def _plan_labels(plan: Plan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
+def _plan_labels(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
     sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for dialogue in plan.dialogues:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from annotate.transfer.importing.codebook import CodebookChange
-from annotate.transfer.importing.plan import Plan, some_of
+from annotate.transfer.importing.plan import ImportPlan, some_of
 from segmentation.formats.read.collector import FileReport, Reading
 from segmentation.formats.read.source import printable
 
@@ -80,7 +80,7 @@ class Report:
         return [printable(line) for line in (*lines, self.summary)]
 
 
-def make_report(plan: Plan, reading: Reading) -> Report:
+def make_report(plan: ImportPlan, reading: Reading) -> Report:
     return Report(
         reading.files,
         reading.skipped,

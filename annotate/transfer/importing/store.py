@@ -21,7 +21,7 @@ from annotate.models import (
 from annotate.models.studies import new_key
 from annotate.site.bulk_insert import Row, insert_rows
 from annotate.studies import passages
-from annotate.transfer.importing.plan import Plan, batches
+from annotate.transfer.importing.plan import ImportPlan, batches
 from metrics.boundaries import to_text
 from segmentation import records
 from segmentation.aggregators.base import ballots
@@ -43,7 +43,7 @@ class Rows:
     responses: list[Row]
 
 
-def prepare(plan: Plan, study: Study | None, earlier: Rows | None = None) -> Rows:
+def prepare(plan: ImportPlan, study: Study | None, earlier: Rows | None = None) -> Rows:
     """`earlier` has the rows of an earlier plan for the same files. What it made of their text is reused."""
     rows = Rows(
         dialogues={},
@@ -96,7 +96,7 @@ def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
     return viewers
 
 
-def write(study: Study, plan: Plan, rows: Rows) -> None:
+def write(study: Study, plan: ImportPlan, rows: Rows) -> None:
     """Call it in a transaction, with the study as the plan found it."""
     insert_rows(
         Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues.values(), study=study
@@ -134,7 +134,7 @@ def write(study: Study, plan: Plan, rows: Rows) -> None:
         _add_passages(study, plan, rows, dialogues)
 
 
-def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) -> None:
+def _add_passages(study: Study, plan: ImportPlan, rows: Rows, keys: dict[str, int]) -> None:
     """They are served after all earlier ones."""
     filled = [keys[dialogue.id] for dialogue in plan.extended if dialogue.texts]
     served = set()
@@ -154,7 +154,7 @@ def _add_passages(study: Study, plan: Plan, rows: Rows, keys: dict[str, int]) ->
     passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
 
-def _extend(plan: Plan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
+def _extend(plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
     """Fill in what stored dialogues lacked."""
     rated = {name for dialogue in plan.extended for name in dialogue.labels}
     for name in rated - plan.label_sets.keys():
