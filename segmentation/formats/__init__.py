@@ -2,6 +2,6 @@
 
 from segmentation.formats.read.codebook import read_codebook
 from segmentation.formats.read.collector import Choices, Reading
-from segmentation.formats.read.registry import read_paths
+from segmentation.formats.read.paths import read_paths
 
 __all__ = ["Choices", "Reading", "read_codebook", "read_paths"]

@@ -15,7 +15,7 @@ from annotate.transfer.importing.report import Report, make_report
 from segmentation import records
 from segmentation.errors import Refusal
 from segmentation.formats.read.collector import Choices, Reading
-from segmentation.formats.read.registry import read_into
+from segmentation.formats.read.paths import read_into
 from segmentation.formats.read.values import fold
 
 

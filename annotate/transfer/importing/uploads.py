@@ -19,7 +19,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 
 from annotate.models import Study
 from segmentation.errors import Refusal
-from segmentation.formats.read.registry import check_totals
+from segmentation.formats.read.paths import check_totals
 from segmentation.formats.read.source import printable, quoted
 
 KEPT_SECONDS = 6 * 3600

@@ -22,7 +22,7 @@ ENTITY = re.compile(r"&#?\w{1,10};")
 NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
-def fits(source: Source) -> bool:
+def fits(source: Source, reading: Reading) -> bool:
     """Browsers save a download as `.txt`."""
     return source.text.lstrip().startswith("WEBVTT")
 

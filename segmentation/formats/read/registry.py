@@ -1,12 +1,10 @@
-"""From files and folders to one corpus."""
+"""The formats that can be imported. To add one, write its module in this folder and list it in `READERS`."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from segmentation.errors import Refusal
-from segmentation.formats import limits
 from segmentation.formats.read import (
     boundary_indices,
     captions,
@@ -17,144 +15,76 @@ from segmentation.formats.read import (
     table,
     transcript,
 )
-from segmentation.formats.read.collector import Choices, FileReport, Reading
+from segmentation.formats.read.collector import Reading
 from segmentation.formats.read.grid import WORKBOOK_SUFFIXES
-from segmentation.formats.read.headers import key
-from segmentation.formats.read.source import JSON_SUFFIXES, Source, located, printable, quoted
+from segmentation.formats.read.source import JSON_SUFFIXES, Source, located
 
 
-class Reader(NamedTuple):
+@dataclass(frozen=True)
+class Reader:
+    """A format whose `read` takes a whole file, and adds its dialogues to what the import has so far."""
+
     name: str
+    """What the import's report calls the format."""
     suffixes: tuple[str, ...]
     read: Callable[[Source, Reading], None]
     fits: Callable[[Source, Reading], bool] = lambda source, reading: True
+    """Tells the format by a file's content, where several formats share a suffix."""
+    needs_dialogues: bool = False
+    """Such a file refers to dialogues that other files may hold, so it is read after them."""
 
 
-class JsonReader(NamedTuple):
+@dataclass(frozen=True)
+class JsonReader:
+    """A JSON format. `read_value` gets each of the file's values in turn, with its place for messages."""
+
     name: str
+    read_value: Callable[[object, Source, str, Reading], None]
     fits: Callable[[dict[str, Any]], bool]
-    read: Callable[[object, Source, str, Reading], None]
+    """Tells the format by the file's first object."""
+    needs_dialogues: bool = False
+    suffixes: tuple[str, ...] = JSON_SUFFIXES
+
+    def read(self, source: Source, reading: Reading) -> None:
+        for line, value in json_values.values(source):
+            with located(source.line(line)):
+                self.read_value(value, source, source.line(line), reading)
+        if not reading.report.dialogues:
+            raise Refusal(f"{source.name}: the file has no dialogues.")
 
 
-JSON_READERS = [
-    JsonReader("boundary_indices results", boundary_indices.fits, boundary_indices.read),
-    JsonReader("dial_id JSON", dial_id.fits, dial_id.read),
-    JsonReader("segeval JSON", segeval.fits, segeval.read),
-    JsonReader("study file", study_file.fits, study_file.read),
-]
-
-
-def _json_reader(source: Source) -> JsonReader:
-    line, first = next(json_values.values(source), (1, None))
-    for reader in JSON_READERS:
-        if isinstance(first, dict) and reader.fits(first):
-            return reader
-    if first is None:
-        raise Refusal(f"{source.name}: the file has no dialogues.")
-    raise Refusal(
-        f"{source.line(line)}: it is JSON of an unknown kind. A dialogue needs 'id' or 'dial_id', and "
-        "'utterances'; a segeval file needs 'items'."
-    )
-
-
-def _read_json(source: Source, reading: Reading) -> None:
-    reader = _json_reader(source)
-    reading.report.format = reader.name
-    for line, value in json_values.values(source):
-        with located(source.line(line)):
-            reader.read(value, source, source.line(line), reading)
-    if not reading.report.dialogues:
-        raise Refusal(f"{source.name}: the file has no dialogues.")
-
-
-READERS = [
-    Reader("JSON", JSON_SUFFIXES, _read_json),
+# A file goes to the first `Reader` that lists its suffix and fits it, or else to the first such `JsonReader`.
+READERS: list[Reader | JsonReader] = [
+    JsonReader(
+        "boundary_indices results", boundary_indices.read, boundary_indices.fits, needs_dialogues=True
+    ),
+    JsonReader("dial_id JSON", dial_id.read, dial_id.fits),
+    JsonReader("segeval JSON", segeval.read, segeval.fits),
+    JsonReader("study file", study_file.read, study_file.fits),
     Reader("workbook", WORKBOOK_SUFFIXES, table.read),
     Reader("table", (".csv", ".tsv", ".tab"), table.read),
     Reader("captions", (".vtt", ".srt"), captions.read),
-    Reader("captions", (".txt",), captions.read, lambda source, reading: captions.fits(source)),
+    Reader("captions", (".txt",), captions.read, captions.fits),
     Reader("table", (".txt",), table.read, table.is_delimited),
     Reader("transcript", (".txt",), transcript.read),
 ]
 SUFFIXES = sorted({suffix for reader in READERS for suffix in reader.suffixes})
-NOT_DATA = ("readme", "license", "licence")
 
 
-def read_paths(paths: Iterable[Path | str], choices: Choices | None = None) -> Reading:
-    """Read files and folders that stand alone. `read_into` adds to what a study has."""
-    reading = Reading(choices or Choices())
-    read_into(reading, paths)
-    return reading
-
-
-def read_into(reading: Reading, paths: Iterable[Path | str], root: Path | None = None) -> None:
-    """Read all of `paths`, or refuse. Messages name a file from `root`, if that is given."""
-    sources = _sources([Path(path) for path in paths], root, reading)
-    # Results refer to dialogues, so they come after the files that may hold those.
-    results = []
-    for source in sources:
-        # A copy is read, so that no file's content is held beyond its turn.
-        opened = replace(source)
-        if source.suffix in JSON_SUFFIXES and _json_reader(opened).read is boundary_indices.read:
-            results.append(source)
-        else:
-            _read(opened, reading)
-    for source in results:
-        _read(replace(source), reading)
-
-    seen = set(map(key, reading.headers))
-    for header in (*reading.choices.columns.values(), *(reading.choices.labels or [])):
-        if header and key(header) not in seen:
-            known = ", ".join(map(quoted, reading.headers)) or "none, as no file is a table"
-            raise Refusal(f"No table has a column headed {quoted(header)}. The headers are: {known}.")
-
-
-def _read(source: Source, reading: Reading) -> None:
-    reader = next(each for each in READERS if source.suffix in each.suffixes and each.fits(source, reading))
-    reading.files.append(FileReport(source.name, reader.name))
-    reader.read(source, reading)
-
-
-def _sources(paths: list[Path], root: Path | None, reading: Reading) -> list[Source]:
-    def name(path: Path) -> str:
-        return printable(str(path.relative_to(root) if root else path))
-
-    sources: list[Source] = []
-    size = 0
-    for path in paths:
-        count = len(sources)
-        try:
-            for file in _walk(path) if path.is_dir() else [path]:
-                if file != path and (file.suffix.lower() not in SUFFIXES or file.stem.lower() in NOT_DATA):
-                    reading.skipped.append(name(file))
-                    continue
-                size += file.stat().st_size
-                if file.suffix.lower() not in SUFFIXES or not file.is_file():
-                    raise Refusal(f"{name(file)}: only files that end in {', '.join(SUFFIXES)} are read.")
-                sources.append(Source(file, name(file), reading.choices.encoding))
-                check_totals(len(sources), size)
-        except OSError as error:
-            raise Refusal(f"{name(path)}: it cannot be read ({error.strerror}).") from None
-        if len(sources) == count:
-            folder = "The upload" if path == root else f"{name(path)}: the folder"
-            raise Refusal(f"{folder} has no file that ends in {', '.join(SUFFIXES)}.")
-    return sources
-
-
-def check_totals(files: int, size: int) -> None:
-    if files > limits.FILES or size > limits.IMPORT_BYTES:
-        raise Refusal(
-            f"The limit for one import is {limits.FILES:,} files and "
-            f"{limits.IMPORT_BYTES // limits.MEGABYTE:,} MB."
-        )
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    """A folder's files at any depth, without those that Excel and operating systems leave behind."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$", "__MACOSX")):
-            continue
-        if not path.is_dir():
-            yield path
-        elif not path.is_symlink():
-            yield from _walk(path)
+def find_reader(source: Source, reading: Reading) -> Reader | JsonReader:
+    """The reader of a file whose suffix is in `SUFFIXES`."""
+    for reader in READERS:
+        if isinstance(reader, Reader) and source.suffix in reader.suffixes and reader.fits(source, reading):
+            return reader
+    if source.suffix not in JSON_SUFFIXES:
+        raise Refusal(f"{source.name}: its content is in none of the formats that are read.")
+    line, first = next(json_values.values(source), (1, None))
+    if first is None:
+        raise Refusal(f"{source.name}: the file has no dialogues.")
+    for reader in READERS:
+        if isinstance(reader, JsonReader) and isinstance(first, dict) and reader.fits(first):
+            return reader
+    raise Refusal(
+        f"{source.line(line)}: it is JSON of an unknown kind. A dialogue needs 'id' or 'dial_id', and "
+        "'utterances'; a segeval file needs 'items'."
+    )

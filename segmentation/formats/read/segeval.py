@@ -1,20 +1,13 @@
 """segeval's linear masses: each coder's segment lengths for each item, with no text."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from metrics.boundaries import Boundaries, to_lengths
-from segmentation.aggregators.base import counted
 from segmentation.formats.read.collector import Reading
 from segmentation.formats.read.grid import Grid
 from segmentation.formats.read.json_values import fields
 from segmentation.formats.read.source import Fault, Source, located, quoted
 from segmentation.formats.read.values import as_boundaries, as_id, as_mapping, as_volunteer, fold
-from segmentation.formats.write.study_view import StudyView
 from segmentation.records import Dialogue, Response
-
-Items = dict[str, dict[str, Boundaries]]
 
 
 def fits(value: dict[str, Any]) -> bool:
@@ -64,36 +57,3 @@ def _add_coder(responses: list[Response], item: str, coder: str, masses: object,
 def _add_item(responses: list[Response], item: str, place: str, reading: Reading) -> None:
     length = responses[0].stop
     reading.add(Dialogue(as_id(item), [""] * length, [""] * length, responses=responses), place)
-
-
-def write_responses(study: StudyView) -> Iterator[bytes]:
-    """segeval has no unseen gaps, so a response to part of a dialogue is under an item of that range."""
-
-    def items(dialogue: Dialogue) -> Items:
-        found: Items = {}
-        for response in counted(dialogue):
-            whole = (response.start, response.stop) == (0, len(dialogue))
-            item = dialogue.id if whole else f"{dialogue.id} [{response.start}-{response.stop - 1}]"
-            found.setdefault(item, {})[response.volunteer] = response.boundaries
-        return found
-
-    return _write(study.dialogues(), items)
-
-
-def write_segmentations(study: StudyView) -> Iterator[bytes]:
-    def items(dialogue: Dialogue) -> Items:
-        coders = study.crowd(dialogue).segmentations
-        return {dialogue.id: coders} if coders else {}
-
-    return _write(study.dialogues(), items)
-
-
-def _write(dialogues: Iterable[Dialogue], items: Callable[[Dialogue], Items]) -> Iterator[bytes]:
-    yield b'{"segmentation_type": "linear", "items": {'
-    separator = "\n"
-    for dialogue in dialogues:
-        for item, coders in items(dialogue).items():
-            masses = {coder: to_lengths(boundaries) for coder, boundaries in coders.items()}
-            yield f"{separator}{json.dumps(item)}: {json.dumps(masses)}".encode()
-            separator = ",\n"
-    yield b"\n}}\n"

@@ -6,7 +6,7 @@ import json
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from segmentation.formats.write import study_file, tables
+from segmentation.formats.write import segments, study_file, utterances
 from segmentation.formats.write.study_view import StudyView
 
 README = """\
@@ -49,8 +49,8 @@ def write(study: StudyView) -> Iterator[bytes]:
         "README.txt": [README.encode()],
         "snapshot.json": [json.dumps(about, ensure_ascii=False, indent=2).encode(), b"\n"],
         "study.jsonl": study_file.write(study),
-        "utterances.csv": tables.write_utterances(study),
-        "segments.csv": tables.write_segments(study),
+        "utterances.csv": utterances.write(study),
+        "segments.csv": segments.write(study),
     }
     pipe, sums = _Pipe(), []
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from segmentation.formats.read import segeval
-from segmentation.formats.write import archive, study_file, tables
+from segmentation.formats.write import archive, segeval, segments, study_file, utterances, votes
 from segmentation.formats.write.study_view import StudyView
 
 CSV = "text/csv; charset=utf-8"
@@ -33,21 +32,21 @@ EXPORTS = {
         "Utterances",
         "-utterances.csv",
         CSV,
-        tables.write_utterances,
+        utterances.write,
         "A row for each utterance, with its labels, every segmentation's boundary, and the votes.",
     ),
     "segments": Export(
         "Segments",
         "-segments.csv",
         CSV,
-        tables.write_segments,
+        segments.write,
         "A row for each segment of each segmentation, with its range and its text.",
     ),
     "votes": Export(
         "Votes",
         "-votes.csv",
         CSV,
-        tables.write_votes,
+        votes.write,
         "A row for each utterance that each volunteer saw, with their boundary, role and label.",
     ),
     "segeval": Export(

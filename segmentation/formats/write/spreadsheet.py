@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterable
 from typing import TypeVar
 
+from segmentation.records import UNLABELLED, Labels
+
 Cell = TypeVar("Cell")
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -30,3 +32,13 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
         for row in rows
     )
     return buffer.getvalue()
+
+
+def csv_header(names: Iterable[str]) -> bytes:
+    """The first line of an exported table."""
+    return (BYTE_ORDER_MARK + csv_text([names])).encode()
+
+
+def label_cells(labels: Labels) -> list[str | None]:
+    """An utterance that was rated and has no label gets the word None. One not rated gets an empty cell."""
+    return ["None" if label == UNLABELLED else label for label in labels]
