@@ -1,27 +1,48 @@
-"""Storing very many rows while others wait for the lock."""
+"""Inserting hundreds of thousands of rows, for imports, passages and backups.
+
+Django's `bulk_create` is not used for these, for two reasons:
+
+- SQLite has one write lock for the whole site. Every volunteer's submit waits while an import holds it, and
+  gives up after 20 seconds. For the largest import allowed, `bulk_create` holds the lock over twice as long,
+  which passes that limit on a busy machine, even if the instances are built beforehand.
+- It sets each `auto_now_add` field to the present time, so a restored backup would lose its dates.
+
+For anything smaller, use `bulk_create`.
+"""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
 Row = tuple[Any, ...]
+BATCH = 1000
 
 
-def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Row], **shared: object) -> None:
-    """`bulk_create` without an instance for each row, which would hold the lock several times as long.
+def insert_rows(
+    model: type[Model],
+    names: Sequence[str],
+    rows: Iterable[Row],
+    using: str = DEFAULT_DB_ALIAS,
+    **shared: Any,
+) -> None:
+    """Insert `rows`, which hold a value for each field in `names`, in the form that the database takes.
 
-    `rows` hold database values for the fields in `names`. Every other field is the same in all rows.
+    So a foreign key is given as an id, and JSON as text. Every other field has one value in all rows: that
+    in `shared`, or else its default. Nothing is validated, and no signal is sent.
     """
-    fields = {field.name: field for field in model._meta.concrete_fields if not field.primary_key}
-    given = [fields.pop(name) for name in names]
-    template = model(**shared)
-    rest = tuple(
-        field.get_db_prep_save(field.pre_save(template, True), connection) for field in fields.values()
-    )
-    columns = [connection.ops.quote_name(str(field.column)) for field in (*given, *fields.values())]
-    places = ", ".join(["%s"] * len(columns))
-    statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({places})"
+    connection = connections[using]
+    quote = connection.ops.quote_name
+    fields = {field.name: field for field in model._meta.concrete_fields}
+    others = [field for field in fields.values() if field.name not in names and not field.primary_key]
+    example = model(**shared)
+    constants = tuple(field.get_db_prep_save(field.pre_save(example, True), connection) for field in others)
+    columns = [quote(str(field.column)) for field in [fields[name] for name in names] + others]
+    placeholders = ", ".join(["%s"] * len(columns))
+    statement = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES ({placeholders})"
+    complete_rows = (row + constants for row in rows)
     with connection.cursor() as cursor:
-        cursor.executemany(statement, [row + rest for row in rows])
+        while batch := list(islice(complete_rows, BATCH)):
+            cursor.executemany(statement, batch)

@@ -10,7 +10,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -24,6 +23,7 @@ from django.utils import timezone
 
 from annotate.models import Study, User
 from annotate.site.about import version
+from annotate.site.bulk_insert import insert_rows
 from annotate.site.erased_files import empty_log, note_erased_text
 from annotate.site.signing_key import KEY_FILE, store_key, use_stored_key
 from annotate.site.upgrades import copy_sqlite, migrate
@@ -156,23 +156,18 @@ def _attached(database: Path) -> Iterator[None]:
 def _copy_rows(source: str, target: str) -> None:
     """Make `target` hold exactly the rows of `source`, or fail and leave it as it was."""
     into = connections[target]
-    quote = into.ops.quote_name
     models = apps.get_models(include_auto_created=True)
-    with transaction.atomic(using=target), into.cursor() as cursor:
-        for statement in into.ops.sql_flush(no_style(), [model._meta.db_table for model in models]):
-            cursor.execute(statement)
+    with transaction.atomic(using=target):
+        # Django writes the SQL that empties the tables and resets their ids, as in `flush` and `loaddata`.
+        into.ops.execute_sql_flush(into.ops.sql_flush(no_style(), [model._meta.db_table for model in models]))
         for model in models:
-            # Plain inserts, since saving through the model would stamp each row with today's date.
             fields = model._meta.concrete_fields
-            columns = ", ".join(quote(str(field.column)) for field in fields)
-            blanks = ", ".join(["%s"] * len(fields))
-            insert = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({blanks})"
             rows = model._base_manager.using(source).values_list(*(field.attname for field in fields))
             prepared = (
-                [field.get_db_prep_save(value, into) for field, value in zip(fields, row, strict=True)]
+                tuple(field.get_db_prep_save(value, into) for field, value in zip(fields, row, strict=True))
                 for row in rows.iterator(500)
             )
-            while batch := list(islice(prepared, 500)):
-                cursor.executemany(insert, batch)
-        for statement in into.ops.sequence_reset_sql(no_style(), models):
-            cursor.execute(statement)
+            insert_rows(model, [field.name for field in fields], prepared, using=target)
+        with into.cursor() as cursor:
+            for statement in into.ops.sequence_reset_sql(no_style(), models):
+                cursor.execute(statement)

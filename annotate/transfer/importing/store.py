@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from django.db import connection
+from django.db.models import F
 
 from annotate.models import (
     Cut,
@@ -21,7 +21,7 @@ from annotate.models import (
 from annotate.models.studies import new_key
 from annotate.site.bulk_insert import Row, insert_rows
 from annotate.studies import passages
-from annotate.transfer.importing.plan import ImportPlan, batches
+from annotate.transfer.importing.plan import BATCH, ImportPlan, batches
 from metrics.boundaries import to_text
 from segmentation import records
 from segmentation.aggregators.base import ballots
@@ -56,8 +56,9 @@ def prepare(plan: ImportPlan, study: Study | None, earlier: Rows | None = None) 
         labellings=[],
         responses=[],
     )
+    reusable = earlier.dialogues if earlier else {}
     for new in plan.new:
-        rows.dialogues[new.id] = (earlier and earlier.dialogues.get(new.id)) or _dialogue_row(new)
+        rows.dialogues[new.id] = reusable.get(new.id) or _dialogue_row(new)
     if study and study.published_at:
         excluded = set(study.volunteers.filter(excluded=True).values_list("pseudonym", flat=True))
         excluded |= {name for name, each in plan.volunteers.items() if each.excluded}
@@ -74,10 +75,16 @@ def prepare(plan: ImportPlan, study: Study | None, earlier: Rows | None = None) 
         ]
         rows.responses += [
             (
-                *(dialogue.id, each.volunteer, each.start, each.stop, to_text(each.boundaries)),
+                dialogue.id,
+                each.volunteer,
+                each.start,
+                each.stop,
+                to_text(each.boundaries),
                 "" if each.satellites is None else to_text(each.satellites),
                 None if each.labels is None else json.dumps(each.labels),
-                *(each.seconds, each.wording, each.set_aside),
+                each.seconds,
+                each.wording,
+                each.set_aside,
             )
             for each in dialogue.responses
         ]
@@ -85,8 +92,13 @@ def prepare(plan: ImportPlan, study: Study | None, earlier: Rows | None = None) 
 
 
 def _dialogue_row(dialogue: records.Dialogue) -> Row:
-    words = json.dumps(dialogue.speakers), json.dumps(dialogue.texts)
-    return (dialogue.id, len(dialogue), dialogue.unfinished, *words)
+    return (
+        dialogue.id,
+        len(dialogue),
+        dialogue.unfinished,
+        json.dumps(dialogue.speakers),
+        json.dumps(dialogue.texts),
+    )
 
 
 def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
@@ -118,9 +130,10 @@ def write(study: Study, plan: ImportPlan, rows: Rows) -> None:
     label_sets = dict(study.label_sets.values_list("name", "pk"))
 
     def keyed(prepared: list[Row], owners: dict[str, int]) -> Iterable[Row]:
-        return ((dialogues[row[0]], owners[row[1]], *row[2:]) for row in prepared)
+        """The rows with ids in place of the two names that each begins with."""
+        return ((dialogues[dialogue], owners[owner], *rest) for dialogue, owner, *rest in prepared)
 
-    _extend(plan, dialogues, label_sets)
+    _extend(study, plan, dialogues, label_sets)
     insert_rows(
         Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations)
     )
@@ -154,7 +167,7 @@ def _add_passages(study: Study, plan: ImportPlan, rows: Rows, keys: dict[str, in
     passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
 
-def _extend(plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
+def _extend(study: Study, plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
     """Fill in what stored dialogues lacked."""
     rated = {name for dialogue in plan.extended for name in dialogue.labels}
     for name in rated - plan.label_sets.keys():
@@ -168,12 +181,18 @@ def _extend(plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) 
         for ids in batches(answered):
             Dialogue.objects.filter(pk__in=ids, unfinished=not unfinished).update(unfinished=unfinished)
     for column in ("speakers", "texts"):
-        filled = [
-            (json.dumps(words), keys[each.id]) for each in plan.extended if (words := getattr(each, column))
-        ]
-        # One statement for all: the ORM would build one for each dialogue, with the lock in hand.
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                f"UPDATE {Dialogue._meta.db_table} SET {column} = %s, revision = revision + 1 WHERE id = %s",
-                filled,
-            )
+        filled = [each for each in plan.extended if getattr(each, column)]
+        # These dialogues exist, so each insert becomes an update of that one column. `bulk_update` would do
+        # the same, but holds the write lock several times as long.
+        Dialogue.objects.bulk_create(
+            [
+                Dialogue(study=study, name=each.id, length=0, speakers=each.speakers, texts=each.texts)
+                for each in filled
+            ],
+            batch_size=BATCH,
+            update_conflicts=True,
+            unique_fields=["study", "name"],
+            update_fields=[column],
+        )
+        for ids in batches([keys[each.id] for each in filled]):
+            Dialogue.objects.filter(pk__in=ids).update(revision=F("revision") + 1)
