@@ -1,4 +1,7 @@
-"""Who holds a job. Times are the database's, so that workers' clocks need not agree."""
+"""A lease is a worker's claim on a job's row. It expires unless it is renewed, and then the job is free.
+
+Times come from the database, so that workers' clocks need not agree.
+"""
 
 import secrets
 import time
@@ -58,20 +61,20 @@ class Lease:
 
     @contextmanager
     def commit(self, **changes: Any) -> Iterator[None]:
-        """A transaction that happens only while this lease is the job's current one."""
+        """A transaction with the study locked. It raises `LeaseLost` unless this lease is still current."""
         with transaction.atomic():
             if not lock_studies([self.job.study_id]) or not self.renew(**changes):
                 raise LeaseLost
             yield
 
     def release(self, *, blameless: bool = False) -> None:
-        """Put the job back. A worker that is being shut down does not use up an attempt."""
+        """Queue the job again. With `blameless`, this claim does not count as one of its attempts."""
         self._row.update(state=Job.State.QUEUED, lease="", attempts=F("attempts") - int(blameless))
 
 
-def claim(jobs: QuerySet[Job], job_id: int) -> Lease | None:
+def claim(jobs: QuerySet[Job], job_id: int, worker_id: str = "") -> Lease | None:
     """Take the job if it is still queued and among `jobs`. Of several workers that try, one gets it."""
-    token = secrets.token_hex(16)
+    token = worker_id + secrets.token_hex(12)
     # The state is tested on the row itself: PostgreSQL does not test a subquery again after waiting.
     row = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, pk__in=jobs.values("pk"))
     try:
@@ -81,14 +84,14 @@ def claim(jobs: QuerySet[Job], job_id: int) -> Lease | None:
             )
             job = Job.objects.filter(pk=job_id, lease=token).first()
     except IntegrityError:
+        # Another job is already sending requests to the same provider.
         return None
     return Lease(job) if job else None
 
 
-def requeue_expired(held: Iterable[Lease] = ()) -> None:
-    """Those that the caller holds are alive, however late: its machine may have been asleep."""
-    expired = Job.objects.filter(state=Job.State.RUNNING, lease_expires_at__lt=Now())
-    expired = expired.exclude(lease__in=[lease.job.lease for lease in held])
-    # Reading first spares SQLite's write lock, which volunteers need.
+def requeue_expired(spared: Iterable[int] = ()) -> None:
+    """Queue again the jobs whose workers have stopped renewing their leases, except the ids in `spared`."""
+    expired = Job.objects.filter(state=Job.State.RUNNING, lease_expires_at__lt=Now()).exclude(pk__in=spared)
+    # Even an update that changes nothing takes SQLite's write lock, which volunteers need. So look first.
     if expired.exists():
         expired.update(state=Job.State.QUEUED, lease="")

@@ -1,78 +1,87 @@
-"""Carrying out one claimed job, whatever happens to it."""
+"""The base of every Celery task: it claims a job's row, does the job, and deals with its failure.
+
+A kind of job is a task with this base, named `turnmark.` plus the row's `task`, in the folder that knows
+what the job does. Its message holds the job's id, and its function receives the lease.
+"""
 
 import logging
 from contextlib import suppress
 
-from django.utils import timezone
+from celery import Task
+from django.db import Error, connections
 
 from annotate.jobs.leases import MAX_ATTEMPTS, Lease, LeaseLost
-from annotate.models import Job, Run, Step
-from annotate.results import store
+from annotate.jobs.worker import Worker, site_worker, surviving_the_database, task_for
+from annotate.site.signing_key import use_stored_key
 from segmentation.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
 
+class JobTask(Task):  # type: ignore[misc]
+    # A worker that cannot take a job passes its message on to the others, this many times at most.
+    # If nobody takes it, a later sweep publishes a new one.
+    max_retries = 10
+    default_retry_delay = 0
+
+    def __call__(self, job_id: int, worker: Worker | None = None) -> None:
+        """`worker` is given only by a command that runs the task in its own process."""
+        worker = worker or site_worker()
+        try:
+            with surviving_the_database():
+                use_stored_key()
+                if lease := worker.claim(job_id):
+                    self._carry_out_or_abandon(lease)
+                    worker.offer()
+                elif worker.should_pass_on(job_id) and self.request.retries < self.max_retries:
+                    self.retry(throw=False)
+        finally:
+            connections.close_all()
+
+    def _carry_out_or_abandon(self, lease: Lease) -> None:
+        try:
+            carry_out(lease)
+        except Error:
+            raise
+        except Exception as error:
+            logger.exception("A job failed, and so did recording its failure.")
+            name = type(error).__name__
+            cause = f"The worker is broken ({name}). Its log says where. Mend that and try again."
+            with suppress(LeaseLost):
+                self.abandon(lease, cause)
+
+    def refuse(self, lease: Lease, cause: str) -> None:
+        """Record that the job raised a `Refusal`, and delete its row."""
+        raise NotImplementedError
+
+    def give_up(self, lease: Lease, cause: str) -> None:
+        """Record that the job crashed or killed its worker at every attempt, and delete its row."""
+        self.refuse(lease, cause)
+
+    def abandon(self, lease: Lease, cause: str) -> None:
+        """The last resort, when `refuse` or `give_up` has itself failed. By default the lease expires."""
+
+
 def carry_out(lease: Lease) -> None:
+    """Do a claimed job. If it crashes it is queued again, until it has used up its attempts."""
+    task, attempts = task_for(lease.job.task), lease.job.attempts
     with suppress(LeaseLost):
-        if lease.job.attempts > MAX_ATTEMPTS:
-            _give_up(lease, f"The worker died {MAX_ATTEMPTS} times on this job. It may be short of memory.")
+        if attempts > MAX_ATTEMPTS:
+            task.give_up(
+                lease, f"The worker died {MAX_ATTEMPTS} times on this job. It may be short of memory."
+            )
             return
         try:
-            _perform(lease)
+            task.run(lease)
         except LeaseLost:
             raise
         except Refusal as refusal:
-            _stop(lease, str(refusal))
+            task.refuse(lease, str(refusal))
         except Exception as error:
-            # A job whose rows were deleted under it fails in many ways, none of them a fault.
+            # A job that was cancelled can fail in many ways, since its rows are gone. That is no fault.
             lease.check()
             logger.exception("A %s job failed.", lease.job.task)
-            if lease.job.attempts < MAX_ATTEMPTS:
+            if attempts < MAX_ATTEMPTS:
                 lease.release()
             else:
-                _give_up(lease, f"The job failed {MAX_ATTEMPTS} times, last with {type(error).__name__}.")
-
-
-def _perform(lease: Lease) -> None:
-    if lease.job.task == Job.Task.DERIVE:
-        store.derive(lease)
-        return
-    from annotate.runs import llm_task, segment_task
-
-    with lease.commit():
-        Run.objects.filter(jobs=lease.job, started_at=None).update(started_at=timezone.now())
-        run = Run.objects.get(jobs=lease.job)
-    tasks = {
-        "prepare": segment_task.prepare,
-        "fit": segment_task.fit,
-        "cut": segment_task.cut,
-        "ask": llm_task.ask,
-    }
-    tasks[lease.job.task](lease, run)
-
-
-def _give_up(lease: Lease, cause: str) -> None:
-    """Fail as little as must fail: a batch's own dialogues, unless the whole run depends on the job."""
-    if lease.job.task not in (Job.Task.CUT, Job.Task.ASK):
-        _stop(lease, cause)
-        return
-    from annotate.runs.outcomes import Outcomes
-
-    outcomes = Outcomes(lease)
-    steps = Step.objects.filter(
-        run=lease.job.run_id, dialogue__in=lease.job.dialogues, state=Step.State.PENDING
-    )
-    for dialogue in steps.values_list("dialogue", flat=True):
-        outcomes.fail(dialogue, cause)
-    outcomes.complete()
-
-
-def _stop(lease: Lease, cause: str) -> None:
-    if lease.job.task == Job.Task.DERIVE:
-        store.give_up(lease, cause)
-        return
-    from annotate.runs.outcomes import finish
-
-    with lease.commit():
-        finish(Run.objects.get(jobs=lease.job), Run.State.FAILED, cause)
+                task.give_up(lease, f"The job failed {MAX_ATTEMPTS} times, last with {type(error).__name__}.")

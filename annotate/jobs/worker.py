@@ -1,150 +1,183 @@
-"""A worker: it sweeps the job rows, offers their ids to its Celery queues, and keeps its leases alive.
+"""One worker's dealings with the job rows: which it publishes to Celery, which it may claim, which it holds.
 
 Only workers talk to the broker. A page writes a row and is done, whatever state Redis is in.
 """
 
 import logging
+import secrets
+import ssl
 import threading
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Self
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
 
+from celery import Task, current_app
 from django.db import Error, connections
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
+from kombu.exceptions import OperationalError
 
-from annotate.jobs.leases import LEASE_SECONDS, Lease, LeaseLost, claim, expiry, requeue_expired
-from annotate.jobs.tasks import carry_out
-from annotate.models import Job, Run
-from segmentation.errors import Refusal
-from segmentation.segmenters.llm.providers import find_provider, provider_names
+from annotate.jobs.leases import LEASE_SECONDS, Lease, claim, expiry, requeue_expired
+from annotate.models import Job
 
-if TYPE_CHECKING:
-    from annotate.jobs.broker import Queue
-
-# Each lane has consumers of its own, so that neither a long fit nor a slow provider holds up the others.
-LANES = {"prepare": "models", "fit": "models", "cut": "models", "ask": "llm", "derive": "results"}
-OFFER_AGAIN_AFTER = 2
+HEARTBEAT_SECONDS = LEASE_SECONDS / 5
+SWEEP_SECONDS = 0.5
+OFFER_AGAIN_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
+def task_for(kind: str) -> Task:
+    """The Celery task for a job whose `task` column is `kind`."""
+    return current_app.tasks[f"turnmark.{kind}"]
+
+
+def queue_for(kind: str) -> str:
+    return str(current_app.conf.task_routes[f"turnmark.{kind}"]["queue"])
+
+
+def new_worker_id() -> str:
+    return secrets.token_hex(8)
+
+
 class Worker:
-    def __init__(self, redis_url: str = "", *, concurrency: int = 1, runs: Collection[int] = ()) -> None:
-        """With `runs`, it attends to those alone."""
-        self._url = redis_url or "memory://"
-        self._runs = runs
-        self._consumers = {"models": concurrency, "llm": 1, "results": 1}
-        self._queues: dict[str, Queue] = {}
-        self._held: set[Lease] = set()
-        self._offered: dict[int, float] = {}
-        self._offering = threading.Lock()
-        self._stopped = threading.Event()
-        self._destinations = [""]
-        for name in provider_names():
-            with suppress(Refusal):
-                self._destinations.append(find_provider(name).destination)
+    """Its leases all begin with its `id`, so each of its processes can look up what the others hold.
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._beat, daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stopped.set()
-        with surviving_the_database():
-            for lease in list(self._held):
-                lease.release(blameless=True)
-            Run.objects.filter(pk__in=self._runs).update(attended_until=None)
-        for queue in list(self._queues.values()):
-            queue.close()
-
-    def sweep(self) -> None:
-        """Call this every moment or so. With nothing to do it costs one query."""
-        if Job.objects.exists():
-            requeue_expired(list(self._held))
-            self._offer()
-
-    def _takeable(self) -> QuerySet[Job]:
-        """A transcript goes only to the confirmed address, so only a worker that has it may send it."""
-        jobs = Job.objects.filter(state=Job.State.QUEUED, destination__in=self._destinations)
-        if self._runs:
-            return jobs.filter(run__in=self._runs)
-        return jobs.exclude(Q(task=Job.Task.ASK) & Q(run__attended_until__gt=Now()))
-
-    def _offer(self) -> None:
-        """Publish as many jobs as this worker has idle consumers. A doubled message is harmless."""
-        with self._offering:
-            now = time.monotonic()
-            self._offered = {pk: at for pk, at in self._offered.items() if now - at < OFFER_AGAIN_AFTER}
-            idle = dict(self._consumers)
-            for lease in list(self._held):
-                idle[LANES[lease.job.task]] -= 1
-            in_use = Job.objects.filter(state=Job.State.RUNNING, task=Job.Task.ASK).values("destination")
-            due = self._takeable().exclude(destination__in=in_use).order_by("pk")
-            for pk, task in list(due.values_list("pk", "task")):
-                lane = LANES[task]
-                idle[lane] -= 1
-                if idle[lane] >= 0 and pk not in self._offered and not self._stopped.is_set():
-                    queue = self._queue(lane)
-                    if not queue.publish(pk):
-                        return
-                    self._offered[pk] = now
-                    queue.keep_consuming()
-
-    def _queue(self, lane: str) -> "Queue":
-        # Celery loads with the first job, so that an idle site never pays for it.
-        from annotate.jobs.broker import Queue
-
-        if lane not in self._queues:
-            self._queues[lane] = Queue(self._url, lane, self._consumers[lane], self._take)
-        return self._queues[lane]
-
-    def _take(self, job_id: int) -> None:
-        with surviving_the_database():
-            if not self._stopped.is_set() and (lease := claim(self._takeable(), job_id)):
-                self._held.add(lease)
-                try:
-                    carry_out(lease)
-                except Error:
-                    raise
-                except Exception as error:
-                    logger.exception("A job failed, and so did recording its failure.")
-                    _abandon(lease, error)
-                finally:
-                    self._held.discard(lease)
-            if not self._stopped.is_set():
-                self._offer()
-        connections.close_all()
-
-    def _beat(self) -> None:
-        while not self._stopped.wait(LEASE_SECONDS / 5):
-            with surviving_the_database():
-                for lease in list(self._held):
-                    lease.renew()
-                if self._runs:
-                    Run.objects.filter(pk__in=self._runs).update(attended_until=expiry())
-        connections.close_all()
-
-
-def _abandon(lease: Lease, error: Exception) -> None:
-    """End a run by plain updates, for when the code that ends runs cannot even be imported.
-
-    Otherwise its job would be taken again for ever, and the run would stay active.
+    `places` is how many jobs of each queue it does at once. `destinations` are the addresses of the LLM
+    providers that it is configured for.
     """
-    cause = f"The worker is broken ({type(error).__name__}). Its log says where. Mend that and try again."
-    if lease.job.run_id is None:
-        return
-    with suppress(LeaseLost), lease.commit():
-        Run.objects.filter(pk=lease.job.run_id).update(state=Run.State.FAILED, cause=cause, started_at=None)
-        Job.objects.filter(run=lease.job.run_id).delete()
+
+    def __init__(self, id: str, places: dict[str, int], destinations: list[str]) -> None:
+        self.id, self.places, self.destinations = id, places, destinations
+        self._offered_at: dict[int, float] = {}
+        self._broker_trouble = ""
+
+    def sweep(self, active: Collection[int]) -> None:
+        """Recover expired leases and publish waiting jobs. `active` are the ids of the jobs it is doing."""
+        if Job.objects.exists():
+            # The worker's own jobs are alive even if their leases are late, as after the machine has slept.
+            requeue_expired(spared=self._held().filter(pk__in=active).values_list("pk", flat=True))
+            self.offer()
+
+    def renew(self, active: Collection[int]) -> None:
+        """The heartbeat, which keeps the leases of the active jobs from expiring."""
+        self._held().filter(pk__in=active).update(lease_expires_at=expiry())
+
+    def hand_back(self) -> None:
+        """Queue the worker's jobs again as it shuts down. That does not count as a failed attempt."""
+        with surviving_the_database():
+            self._held().update(state=Job.State.QUEUED, lease="", attempts=F("attempts") - 1)
+
+    def offer(self) -> None:
+        """Publish as many jobs as the worker has free places. A second message for a job is harmless."""
+        now, free = time.monotonic(), self._free_places()
+        recent = self._offered_at.copy().items()
+        self._offered_at = {pk: at for pk, at in recent if now - at < OFFER_AGAIN_SECONDS}
+        # Only one job at a time may send requests to a provider.
+        in_use = Job.objects.filter(state=Job.State.RUNNING).exclude(destination="").values("destination")
+        due = self.takeable().exclude(destination__in=in_use).order_by("pk")
+        for pk, kind in list(due.values_list("pk", "task")):
+            free[queue_for(kind)] -= 1
+            if free[queue_for(kind)] >= 0 and pk not in self._offered_at:
+                if not self.send(task_for(kind), pk):
+                    return
+                self._offered_at[pk] = now
+
+    def send(self, task: Task, job_id: int) -> bool:
+        """Publish the job's id and say whether that worked. An outage is logged once, not at every try."""
+        trouble = ""
+        try:
+            task.delay(job_id)
+        except OperationalError as error:
+            trouble = _describe_outage(error)
+            if trouble != self._broker_trouble:
+                logger.warning(trouble)
+        self._broker_trouble = trouble
+        return not trouble
+
+    def claim(self, job_id: int) -> Lease | None:
+        """Take the job, unless it is gone, taken, not for this worker, or its queue has no free place."""
+        free = self._free_places()
+        kinds = [kind for kind in Job.Task if free[queue_for(kind)] > 0]
+        lease = claim(self.takeable().filter(task__in=kinds), job_id, self.id)
+        # Two pool processes may have seen the same free place at the same moment.
+        if lease and self._free_places()[queue_for(lease.job.task)] < 0:
+            lease.release(blameless=True)
+            return None
+        return lease
+
+    def should_pass_on(self, job_id: int) -> bool:
+        """Whether a job that this worker did not claim still waits, so that another worker might."""
+        return Job.objects.filter(pk=job_id, state=Job.State.QUEUED).exists()
+
+    def takeable(self) -> QuerySet[Job]:
+        """A command that waits for its run sends that run's requests itself, with its own API key."""
+        return self._queued().exclude(~Q(destination="") & Q(run__attended_until__gt=Now()))
+
+    def _queued(self) -> QuerySet[Job]:
+        """Transcripts go only to the address that the owner confirmed, so a worker must have that address."""
+        return Job.objects.filter(state=Job.State.QUEUED, destination__in=["", *self.destinations])
+
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(state=Job.State.RUNNING, lease__startswith=self.id)
+
+    def _free_places(self) -> Counter[str]:
+        free = Counter(self.places)
+        free.subtract(map(queue_for, self._held().values_list("task", flat=True)))
+        return free
+
+
+@cache
+def site_worker() -> Worker:
+    """The Celery worker that this process belongs to, as `turnmark.bootstep` described it on starting."""
+    return Worker(**current_app.conf.turnmark_worker)
+
+
+def repeat(
+    action: Callable[[], None], seconds: float, stopped: threading.Event, first_after: float = 0
+) -> None:
+    """Call `action` every so many seconds in a thread of its own, whatever it raises, until `stopped`."""
+
+    def loop() -> None:
+        pause = first_after
+        while not stopped.wait(pause):
+            pause = seconds
+            try:
+                with surviving_the_database():
+                    action()
+            except Exception:
+                logger.exception("A periodic duty of the worker failed.")
+            if seconds > 60:
+                connections.close_all()
+        connections.close_all()
+
+    threading.Thread(target=loop, daemon=True).start()
 
 
 @contextmanager
 def surviving_the_database() -> Iterator[None]:
-    """A restart, a full disk or a long lock costs a worker one round. The next has a new connection."""
+    """Log a database failure, such as a restart or a full disk, and drop the connection for a new one."""
     try:
         yield
     except Error as error:
         logger.warning("The worker could not use the database (%s). It will try again.", type(error).__name__)
         connections.close_all()
+
+
+def _describe_outage(error: BaseException) -> str:
+    """Why Redis took no message. The libraries wrap the first exception in others, which say less."""
+    from redis.exceptions import AuthenticationError
+
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, AuthenticationError):
+            return "Redis refused the user name or password. Correct them in REDIS_URL and start again."
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"Redis's certificate is not trusted ({cause.verify_message}). "
+                "If it is from an authority of your own, add ?ssl_ca_certs=FILE to REDIS_URL and start again."
+            )
+        cause = cause.__cause__ or cause.__context__
+    return "Redis cannot be reached. Jobs will go on when it returns."

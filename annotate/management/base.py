@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
+from django.utils.module_loading import import_string
 
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted
@@ -21,7 +22,8 @@ class TurnmarkCommand(BaseCommand):
     }
 
     needs_the_site_alone = False
-    from_terminal = False
+    # Under `call_command` it stays false, since the calling process has opened the site already.
+    opens_the_site = False
 
     def get_version(self) -> str:
         return version()
@@ -30,7 +32,7 @@ class TurnmarkCommand(BaseCommand):
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
 
     def run_from_argv(self, argv: list[str]) -> None:
-        self.from_terminal = True
+        self.opens_the_site = True
         try:
             super().run_from_argv(argv)
         except Refusal as error:
@@ -41,7 +43,7 @@ class TurnmarkCommand(BaseCommand):
             raise SystemExit(f"The database failed: {error}") from None
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        if not self.from_terminal:
+        if not self.opens_the_site:
             return super().execute(*args, **options)
         with holding_site(alone=self.needs_the_site_alone):
             prepare_database()
@@ -50,6 +52,11 @@ class TurnmarkCommand(BaseCommand):
     def note(self, message: str) -> None:
         """Progress and remarks go to standard error, so that standard output holds only the result."""
         self.stderr.write(message, style_func=str)
+
+
+def load_celery_app() -> Any:
+    """The project's Celery app, found by name as `celery -A` finds it. Loading it registers the tasks."""
+    return import_string("turnmark.celery.app")
 
 
 def exit_on_signals() -> None:

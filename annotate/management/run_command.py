@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
-from annotate.management.base import TurnmarkCommand
+from annotate.management.base import TurnmarkCommand, load_celery_app
 from annotate.models import Run, Study
 from segmentation.errors import Refusal
 
@@ -65,19 +65,20 @@ class RunCommand(TurnmarkCommand):
             raise Refusal("The run was deleted or replaced while this command waited for it.") from None
 
     def _attend(self, runs: list[Run]) -> list["Status"]:
-        from annotate.jobs.worker import Worker
+        from annotate.jobs.worker import SWEEP_SECONDS
+        from annotate.runs.attending import AttendingWorker
         from annotate.runs.control import cancel
         from annotate.runs.status import status
 
+        load_celery_app()
         ids = [run.pk for run in runs]
         try:
-            # A broker of its own: the command needs neither Redis nor another worker, though they may help.
-            with Worker(runs=ids) as worker, self._progress() as show:
+            with AttendingWorker(ids) as worker, self._progress() as show:
                 swept = 0.0
                 while Run.objects.filter(pk__in=ids, state=Run.State.ACTIVE).exists():
-                    if time.monotonic() - swept > 0.5:
+                    if time.monotonic() - swept > SWEEP_SECONDS:
                         swept = time.monotonic()
-                        worker.sweep()
+                        worker.sweep(worker.active.copy())
                         show([status(run) for run in runs])
                     time.sleep(0.05)
         except KeyboardInterrupt:

@@ -22,7 +22,7 @@ class DiscreetFormatter(logging.Formatter):
             # The address may hold a key, so the route's pattern stands in for it.
             route = getattr(getattr(request, "resolver_match", None), "route", "?")
             record.msg, record.args = "%s on /%s", (getattr(record, "status_code", "Error"), route)
-        elif record.exc_info and record.name.startswith("celery"):
+        elif record.exc_info and record.name == "celery.app.trace":
             # Celery repeats the exception's message in its own.
             record.msg, record.args = "A task failed", ()
         return super().format(record)

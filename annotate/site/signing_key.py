@@ -36,7 +36,7 @@ def store_key(key: str, alias: str = DEFAULT_DB_ALIAS) -> None:
 
 def use_stored_key() -> None:
     """Until this is called, the process has a random key, which accepts nothing that the site has signed."""
-    settings.SECRET_KEY = stored_key()
+    settings.SECRET_KEY = stored_key() or settings.SECRET_KEY
 
 
 def key_from_data_folder() -> str:

@@ -4,9 +4,12 @@ import json
 import os
 import signal
 import sqlite3
+import sys
 import threading
 from collections import Counter
 from contextlib import closing
+from copy import copy
+from pathlib import Path
 
 import psutil
 import psycopg
@@ -14,6 +17,7 @@ import pytest
 
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.llm import Provider, every_third
+from tests.support.needs import missing
 from tests.support.site import wait_until
 
 DIALOGUES = 12
@@ -73,16 +77,8 @@ def assert_whole_and_paid_for_once(site, llm):
 def test_with_one_of_two_workers_killed_the_run_completes(site, llm, redis):
     site.environment["REDIS_URL"] = redis.url
     workers = [site.start("worker"), site.start("worker")]
-    site.run("segment", "talks", "--method", "llm", "--set", "model=m", "--detach")
-    wait_until(lambda: len(llm.requests) == 8, seconds=180)
-    port = llm.server.server_port
-    [asking] = [
-        worker
-        for worker in workers
-        if any(
-            link.raddr and link.raddr.port == port for link in psutil.Process(worker.pid).net_connections()
-        )
-    ]
+    start_llm_run(site, llm)
+    [asking] = [worker for worker in workers if process_asking(llm, worker)]
     site.kill(asking)
     llm.released.set()
     assert_whole_and_paid_for_once(site, llm)
@@ -138,3 +134,91 @@ def test_with_redis_stopped_or_frozen_voting_goes_on_and_jobs_resume(site, llm, 
     assert sum(len(row["responses"]) for row in rows) == 6
     assert all({"trigger", "random"} <= row["segmentations"].keys() for row in rows)
     assert "Traceback" not in site.log.read_text()
+
+
+@pytest.fixture
+def celery(site, llm, redis):
+    """The site as Celery's own command sees it."""
+    site.environment["REDIS_URL"] = redis.url
+    celery = copy(site)
+    celery.program = [Path(sys.executable).with_name("celery"), "-A", "turnmark"]
+    return celery
+
+
+def start_llm_run(site, llm):
+    site.run("segment", "talks", "--method", "llm", "--set", "model=m", "--detach")
+    wait_until(lambda: len(llm.requests) == 8, seconds=180)
+
+
+def process_asking(llm, worker):
+    """The process of the worker, or of its pool, that is connected to the provider."""
+    parent = psutil.Process(worker.pid)
+    for process in [parent, *parent.children()]:
+        if any(
+            link.raddr and link.raddr.port == llm.server.server_port for link in process.net_connections()
+        ):
+            return process
+    return None
+
+
+def test_celerys_own_worker_answers_a_ping_and_completes_dialstart(site, celery):
+    celery.start("worker")
+    site.run("segment", "talks", "--method", "dialstart", "--detach")
+    wait_for_runs(site)
+    assert "pong" in celery.run("inspect", "ping", "--timeout", 2).stdout
+    site.run("worker", "--check")
+    [(state, cause)] = site.sql("SELECT state, cause FROM annotate_run")
+    if state != "done" and "could not be downloaded" in cause:
+        missing(f"the encoder is not available: {cause}")
+    assert [sum(row["segmentations"]["dialstart"]) for row in exported(site)] == [8] * DIALOGUES
+    assert "(prefork)" in site.log.read_text()
+    assert "Traceback" not in site.log.read_text()
+
+
+@pytest.mark.parametrize("victim", ["worker", "pool process"])
+def test_celerys_own_worker_recovers_the_job_of_a_killed_process(site, llm, celery, victim):
+    worker = celery.start("worker")
+    start_llm_run(site, llm)
+    asking = process_asking(llm, worker)
+    assert asking.pid != worker.pid
+    if victim == "worker":
+        site.kill(worker)
+        celery.start("worker")
+    else:
+        asking.kill()
+    llm.released.set()
+    assert_whole_and_paid_for_once(site, llm)
+
+
+def test_a_slow_provider_holds_up_no_other_queue(site, llm, celery):
+    celery.start("worker")
+    start_llm_run(site, llm)
+    site.run("segment", "talks", "--method", "trigger", "--detach")
+    wait_until(lambda: site.sql("SELECT name FROM annotate_run WHERE state = 'done'") == [("trigger",)])
+    assert len(llm.requests) == 8
+    llm.released.set()
+    wait_for_runs(site)
+    assert [row["segmentations"]["llm"] for row in exported(site)] == [[3, 3, 2]] * DIALOGUES
+
+
+def test_celerys_own_worker_keeps_its_lease_while_redis_is_away(site, llm, celery, redis):
+    celery.start("worker")
+    start_llm_run(site, llm)
+    redis.stop()
+    expiries = set()
+    wait_until(
+        lambda: expiries.update(site.sql("SELECT lease_expires_at FROM annotate_job")) or len(expiries) > 6
+    )
+    llm.released.set()
+    wait_for_runs(site)
+    assert len(llm.requests) == DIALOGUES
+
+
+@pytest.mark.parametrize("started_by", ["turnmark", "celery"])
+def test_a_stopped_worker_hands_its_job_back_at_once(site, llm, celery, started_by):
+    site.environment["TURNMARK_LEASE_SECONDS"] = "3600"
+    worker = (celery if started_by == "celery" else site).start("worker")
+    start_llm_run(site, llm)
+    worker.terminate()
+    assert worker.wait(60) == 0
+    assert site.sql("SELECT state, attempts FROM annotate_job") == [("queued", 0)]

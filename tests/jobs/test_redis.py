@@ -5,15 +5,18 @@ import shutil
 import subprocess
 
 import pytest
+from celery import Celery
 
-from annotate.jobs.broker import Queue
+from annotate.jobs.worker import Worker
 from benchmarks.servers import free_port
 from tests.support.needs import missing
 from tests.support.redis import Redis
+from turnmark.celery import broker_settings
 
 
 def offer(url):
-    return Queue(url, "models", 1, lambda job: None).publish(1)
+    with Celery(set_as_current=False, fixups=[], changes=broker_settings(url)) as app:
+        return Worker("test", {}, []).send(app.tasks["turnmark.cut"], 1)
 
 
 @pytest.fixture

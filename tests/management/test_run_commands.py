@@ -7,6 +7,7 @@ from django.core.management import call_command
 from annotate.jobs.worker import Worker
 from annotate.models import Job, Labelling
 from annotate.runs.presets import paper_orders
+from annotate.runs.tasks import provider_addresses
 from segmentation.errors import Refusal
 from tests.support.builders import make_study
 from tests.support.jobs import claim_next, complete_run, lengths_of, queue_run
@@ -29,7 +30,7 @@ def turnmark():
     return Terminal()
 
 
-def test_segment_runs_a_worker_of_its_own(turnmark):
+def test_segment_needs_no_worker(turnmark):
     study = make_study(lengths=[8, 5])
     turnmark("segment talks --method random --name ones --set mean_length=1")
     assert lengths_of(study, "ones") == {"d1": [1] * 8, "d2": [1] * 5}
@@ -77,10 +78,10 @@ def test_interrupting_the_command_stops_the_spending(turnmark, provider, monkeyp
     over, sweep = threading.Event(), Worker.sweep
     provider.script = lambda request: over.wait(60) and every_third(request)
 
-    def interrupted(worker):
+    def interrupted(worker, active):
         if len(provider.requests) == 4:
             raise KeyboardInterrupt
-        sweep(worker)
+        sweep(worker, active)
 
     monkeypatch.setattr(Worker, "sweep", interrupted)
     study = make_study(lengths=[8] * 9)
@@ -94,15 +95,21 @@ def test_interrupting_the_command_stops_the_spending(turnmark, provider, monkeyp
 def test_a_sites_worker_leaves_the_requests_of_a_waiting_command_to_it(turnmark, provider, monkeypatch):
     seen = []
     sweep = Worker.sweep
-    monkeypatch.setattr(
-        Worker, "sweep", lambda self: (seen.append(Worker()._takeable().count()), sweep(self))
-    )
+
+    def open_to_the_site():
+        return Worker("site", {}, provider_addresses()).takeable().count()
+
+    def watched(worker, active):
+        seen.append(open_to_the_site())
+        sweep(worker, active)
+
+    monkeypatch.setattr(Worker, "sweep", watched)
     make_study()
     turnmark("segment talks --method llm --set model=m")
     turnmark("segment talks --method llm --name later --set model=n --detach")
-    assert (seen[0], Worker()._takeable().count()) == (0, 1)
+    assert (seen[0], open_to_the_site()) == (0, 1)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/other")
-    assert Worker()._takeable().count() == 0
+    assert open_to_the_site() == 0
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from annotate.jobs.worker import Worker
 from annotate.results import store
 from annotate.results.derivations import DERIVATIONS
 from annotate.results.store import Latest, keep_settling, latest
+from annotate.runs.attending import AttendingWorker
 from annotate.studies.lifecycle import publish
 from segmentation.errors import Refusal
 from tests.support.builders import add_response, make_study
@@ -93,9 +94,16 @@ def test_a_long_fit_does_not_starve_a_page(spy):
     answered = threading.Event()
     spy.during["fit"] = lambda: answered.wait(120)
     queue_run(study, "spy")
-    with Worker() as worker:
-        wait_until(lambda: worker.sweep() or spy.fits)
-        wait_until(lambda: worker.sweep() or latest(study, "count").current)
-        assert spy.cuts == []
+    queue_run(study, "spy", "second")
+
+    class InThisProcess(AttendingWorker):
+        """Takes the jobs that a site's worker takes, but knows the test's method and result."""
+
+        takeable = Worker.takeable
+
+    with InThisProcess([]) as worker:
+        wait_until(lambda: worker.offer() or spy.fits)
+        wait_until(lambda: worker.offer() or latest(study, "count").current)
+        assert (len(spy.fits), spy.cuts) == (1, [])
         answered.set()
-        wait_until(lambda: worker.sweep() or not study.jobs.exists())
+        wait_until(lambda: worker.offer() or not study.jobs.exists())

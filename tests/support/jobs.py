@@ -1,5 +1,6 @@
 """Jobs without a worker, for tests that use the database directly."""
 
+import turnmark.celery  # noqa: F401 (registers the tasks; without REDIS_URL the broker is in this process)
 from annotate.jobs.leases import claim
 from annotate.jobs.tasks import carry_out
 from annotate.models import Cut, Derived, Job, Labelling, LabelSet, LlmReply, Run, Segmentation, Step

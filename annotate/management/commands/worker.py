@@ -1,72 +1,68 @@
+import logging
 import os
 import signal
 import socket
 import threading
 import time
-from contextlib import suppress
-from itertools import count
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 
-from annotate.management.base import TurnmarkCommand
+from annotate.management.base import TurnmarkCommand, load_celery_app
+from annotate.site.health import worker_is_alive
 from segmentation.errors import Refusal
-
-SECONDS_A_SWEEP = 0.5
-SWEEPS_A_CHORE = 4
-SWEEPS_A_TIDY = 1200
-SILENT_AFTER = 60
 
 
 class Command(TurnmarkCommand):
-    help = "Run a Celery worker: on Redis if REDIS_URL is set, otherwise on a broker of its own."
+    help = "Run a Celery worker: on Redis if REDIS_URL is set, otherwise on a broker inside its own process."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--concurrency", type=int, default=1, help="model jobs at once (default: 1)")
         parser.add_argument("--parent", type=int, metavar="PID", help="exit when this parent process is gone")
         parser.add_argument("--check", action="store_true", help="exit 0 if a worker is alive on this host")
 
+    def execute(self, *args: Any, **options: Any) -> Any:
+        # The worker opens the site itself, as it has to under `celery worker`.
+        self.opens_the_site &= options["check"]
+        return super().execute(*args, **options)
+
     def handle(self, *args: Any, **options: Any) -> None:
-        pulse = settings.TURNMARK_HOME / "workers" / socket.gethostname()
         if options["check"]:
-            if not pulse.exists() or time.time() - pulse.stat().st_mtime > SILENT_AFTER:
+            if not worker_is_alive():
                 raise Refusal("No worker is running on this host.")
             return
         if not 1 <= options["concurrency"] <= 64:
             raise Refusal("--concurrency must be from 1 to 64.")
-        # Idle BLAS threads spin, and would take the web server's cores.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        pulse.parent.mkdir(exist_ok=True)
-        work(options["concurrency"], options["parent"], pulse)
-        # A job may be inside native code, which a normal exit would wait for or crash in.
-        os._exit(0)
+        # The sweep reports a Redis outage in one line. These would add a traceback at every reconnection.
+        for name in ("celery", "kombu"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        app = load_celery_app()
+        worker = app.WorkController(
+            hostname=f"turnmark-{os.getpid()}@{socket.gethostname()}",
+            # Threads share one copy of the libraries and models, which suits a small machine.
+            pool_cls="threads",
+            # The model jobs, and one place for each of the other queues.
+            concurrency=options["concurrency"] + len(app.conf.task_queues) - 1,
+            without_mingle=True,
+            without_gossip=True,
+        )
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, exit_at_once)
+        if options["parent"] is not None:
+            threading.Thread(target=stop_with_parent, args=[options["parent"]], daemon=True).start()
+        worker.start()
+        raise SystemExit(worker.exitcode)
 
 
-def work(concurrency: int, parent: int | None, pulse: Path) -> None:
-    from annotate.jobs.worker import Worker, surviving_the_database
-    from annotate.results.store import keep_settling
-    from annotate.transfer.caretaking import Caretaker
+def exit_at_once(number: int, frame: object) -> None:
+    """Hand the jobs back and exit. A normal exit would wait for a thread that is inside native code."""
+    from celery.signals import worker_shutting_down
 
-    stop, caretaker = threading.Event(), Caretaker()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *frame: stop.set())
-    with Worker(settings.REDIS_URL, concurrency=concurrency) as worker:
-        for sweeps in count(1):
-            if stop.is_set() or parent not in (None, os.getppid()):
-                return
-            with surviving_the_database():
-                if sweeps % SWEEPS_A_CHORE == 1:
-                    with suppress(OSError):
-                        pulse.touch()
-                    keep_settling()
-                    caretaker.clear_files()
-                if sweeps % SWEEPS_A_TIDY == 1:
-                    caretaker.finish_deletions()
-                worker.sweep()
-            if sweeps % SWEEPS_A_TIDY == 0:
-                from annotate.transfer.importing.uploads import discard_stale
+    worker_shutting_down.send(sender=None, sig=signal.Signals(number).name, how="Cold", exitcode=0)
+    os._exit(0)
 
-                discard_stale()
-            time.sleep(SECONDS_A_SWEEP)
+
+def stop_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
