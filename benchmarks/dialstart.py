@@ -1,7 +1,7 @@
-"""What Dial-Start costs: CPU a gap beside the published inference recipe, and peak memory.
+"""Dial-Start's CPU time for each gap and its peak memory, against the authors' published inference script.
 
-The recipe and the original scorer need the PyTorch extra. BERT-base stands in for SimCSE, which has
-the same architecture, so that one download serves both models.
+That script (see `dialstart_recipe`) and the original scorer need the PyTorch extra. BERT-base stands in for
+SimCSE, which has the same architecture, so that one download serves both models.
 """
 
 import importlib.util
@@ -84,7 +84,7 @@ def main() -> None:
         TURNMARK_DIALSTART_COHERENCE_MODEL=BERT,
         TURNMARK_DIALSTART_CHECKPOINT="",
     )
-    # A fresh process each, so that no measure inherits a loaded model or another's peak memory.
+    # Each measurement gets a new process, so that none inherits a loaded model or another's peak memory.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         names = ("dialseg.json", "talkmoves.csv")
         costs = dict(zip(names, pool.map(default_path, names), strict=True))

@@ -1,4 +1,4 @@
-"""Import and export of a large invented study, beside the least that Python needs for the same JSON."""
+"""The cost of importing and exporting a large made-up study, against merely parsing and writing its JSON."""
 
 import json
 import os
@@ -58,7 +58,10 @@ def write_study(path: Path, dialogues: int) -> None:
 
 
 def run(home: Path, *arguments: str | Path) -> Cost:
-    """A command's costs. Meanwhile this tries for the write lock, as a volunteer's submit would."""
+    """Run a command and measure it.
+
+    Meanwhile, keep asking for SQLite's write lock, as volunteers' submits would.
+    """
     environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
     prepared = (home / "turnmark.db").exists()
     process = subprocess.Popen(

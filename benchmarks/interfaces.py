@@ -47,7 +47,7 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def fetch(session: requests.Session, address: str, waiting: str = "<h2>Computing") -> None:
-    """Ask until the answer is there, as a page or a script would while the worker is at it."""
+    """Poll until the result is ready, as a page or a script would while the worker computes it."""
     for _ in range(POLLS):
         reply = session.get(address)
         reply.raise_for_status()
@@ -58,6 +58,8 @@ def fetch(session: requests.Session, address: str, waiting: str = "<h2>Computing
 
 
 class Interfaces:
+    """Times each feature through the pages, the API and the commands of one running site."""
+
     def __init__(self, site: Site, url: str, study_file: Path) -> None:
         self.site, self.url, self.file = site, url, study_file
         self.browser, self.api = site.browser(), site.api()

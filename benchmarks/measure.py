@@ -8,11 +8,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CORPORA = (ROOT / os.environ.get("TURNMARK_SHARED", "../shared")).resolve() / "corpora"
 WORKSPACE = ROOT / ".bench"
-"""Where peers' environments and other things worth keeping between runs go. Git ignores it."""
+"""Holds what is kept between runs, such as the environments of the tools compared with. Git ignores it."""
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least CPU time that `work` takes, which other programs on the machine disturb least."""
+    """The least CPU time of several runs of `work`.
+
+    The least is the one that other programs disturbed least.
+    """
     times = []
     for _ in range(repeats):
         start = time.process_time()

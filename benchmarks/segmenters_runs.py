@@ -18,12 +18,12 @@ def build(method: str, cache: Path, unit: Unit = "topic", **settings: Any) -> Se
 
 
 def cut_all(segmenter: Segmenter[Any], dialogues: Sequence[Dialogue]) -> list[Cut]:
-    """Fit to the dialogues, which are also the memory, and cut each."""
+    """Fit to the dialogues, which also supply any labelled examples, and segment each."""
     fit = segmenter.fit(dialogues, dialogues)
     return [segmenter.cut(dialogue, fit) for dialogue in dialogues]
 
 
 def raw_encoder(dialogue: Dialogue, cache: Path) -> Boundaries:
-    """Dial-Start's selection on the frozen encoder's cosine, with no fit."""
+    """Dial-Start's choice of boundaries from the pretrained encoder's cosines, with nothing fitted."""
     cosines = window_cosines(SentenceEncoder().embed(dialogue.texts, cache), 2)
     return deepest(depths(sigmoid(cosines)), 0.5, 3)

@@ -1,4 +1,4 @@
-"""Web servers under measurement: started on a loopback port, and charged for their children's CPU too."""
+"""Starting a web server on a loopback port, and measuring its CPU time, its child processes' included."""
 
 import os
 import signal
@@ -34,7 +34,7 @@ def free_port() -> int:
 
 @contextmanager
 def serving(command: Sequence[str], folder: Path, first_page: str, **environment: str) -> Iterator[Server]:
-    """Run `command`, with a free port as its last argument, from when it serves `first_page`."""
+    """Run `command` with a free port as its last argument, and yield once it serves `first_page`."""
     port = free_port()
     url, log = f"http://127.0.0.1:{port}", folder / "server.log"
     started = time.monotonic()

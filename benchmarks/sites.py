@@ -1,4 +1,4 @@
-"""A real Turnmark in a folder of its own, reached only as users reach it."""
+"""A real Turnmark site in its own folder, used only through its commands, pages and API."""
 
 import os
 import re
@@ -38,7 +38,7 @@ class Site:
         return serving(command, self.home, first_page, **self.environment)
 
     def publish(self, study: str, responses: int) -> str:
-        """The volunteers' link, while the site is being served."""
+        """Publish a study and return the volunteers' link. The site must be being served."""
         return self.run("publish", study, "--responses", str(responses)).split()[-1]
 
     def api(self) -> requests.Session:
@@ -47,7 +47,10 @@ class Site:
         return session
 
     def browser(self) -> requests.Session:
-        """Signed in as the administrator, and able to post forms, while the site is being served."""
+        """A session that is signed in as the administrator and can post forms.
+
+        The site must be being served.
+        """
         session = requests.Session()
         form = session.get(self.run("password_link").strip())
         (token,) = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', form.text)

@@ -57,7 +57,10 @@ class StalledSubmit:
         self.rest = body[len(body) // 2 :]
 
     def finish(self) -> bool:
-        """Send the rest. True if the site acknowledged the response, by leading on to the badge page."""
+        """Send the rest of the body.
+
+        Returns whether the site accepted the response, which it shows by redirecting.
+        """
         with self.link:
             self.link.sendall(self.rest)
             return status_of(self.link) in (302, 303)

@@ -5,6 +5,6 @@ class Refusal(Exception):
     """
 
     def __init__(self, cause: str, *, terminal: str = "") -> None:
-        """`terminal` is a further sentence that names a command's options. Only commands print it."""
+        """`terminal` is an extra sentence about command-line options, which pages and the API leave out."""
         super().__init__(cause)
         self.terminal = terminal

@@ -1,4 +1,7 @@
-"""A study as plain data: what readers produce, and what methods and exports consume."""
+"""A study as plain data, with no database behind it.
+
+File readers produce it, and methods and exports use it.
+"""
 
 from __future__ import annotations
 
@@ -35,20 +38,24 @@ class Response:
     start: int
     boundaries: Boundaries
     satellites: NDArray[np.bool_] | None = None
-    """A flag for each utterance from `start`, or `None` if roles were not marked. It is one short of
-    the range where the last utterance opens the next passage, which then owns its role."""
+    """Whether each utterance from `start` is a satellite, or `None` if roles were not marked.
+
+    It is one flag short when the last utterance also opens the next passage, since that passage records its
+    role.
+    """
     labels: Labels | None = None
-    """The label of each utterance's segment, from `start`; one short likewise."""
+    """For each utterance from `start`, its segment's label. It may be one short, as `satellites` may."""
     seconds: float | None = None
     wording: int | None = None
     """The version of the instructions and consent text that was shown."""
     excluded: bool = False
     simulated: bool = False
     set_aside: bool = False
-    """It came faster than anyone reads, and waits for an owner to take it in."""
+    """It was submitted faster than anyone reads, so it is not counted until an owner accepts it."""
 
     @property
     def counts(self) -> bool:
+        """Whether the response counts towards the consensus."""
         return not (self.excluded or self.set_aside)
 
     @property
@@ -63,13 +70,13 @@ class Dialogue:
     texts: list[str]
     labels: dict[str, Labels] = field(default_factory=dict)
     segmentations: dict[str, Boundaries] = field(default_factory=dict)
-    """By name. Never holds `CROWD`, which is derived from `responses`."""
+    """By name. The consensus (`CROWD`) is never stored here: it is computed from `responses`."""
     derived_from: dict[str, str] = field(default_factory=dict)
-    """For a segmentation that was adjudicated on this dialogue, the name of its starting point."""
+    """For each segmentation that an expert made here by correcting another, the name of that other one."""
     responses: list[Response] = field(default_factory=list)
-    """In order of arrival, excluded ones too."""
+    """In order of arrival, including those that do not count."""
     unfinished: bool = False
-    """The crowd has not had enough responses here to be scored."""
+    """The dialogue has too few responses so far for its consensus to be scored."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -79,10 +86,13 @@ class Dialogue:
 class Corpus:
     dialogues: list[Dialogue] = field(default_factory=list)
     unit: Unit | None = None
-    """`None` only for files that do not say."""
+    """The kind of segment that the study is about. It is `None` only for files that do not say."""
     codebook: Codebook = field(default_factory=dict)
     segmentations: dict[str, Origin] = field(default_factory=dict)
     label_sets: dict[str, Origin] = field(default_factory=dict)
     aggregator: str | None = None
     reference: str | None = None
-    """The study's choice of each, or `None` where it leaves that to the default."""
+    """The segmentation that others are scored against.
+
+    For this and `aggregator`, `None` means the default.
+    """

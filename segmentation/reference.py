@@ -9,10 +9,13 @@ EXPERT = "expert"
 
 
 def default_reference(origins: Mapping[str, Origin], covers: Mapping[str, int]) -> str:
-    """The fullest blind or imported human segmentation; else an expert's; else the crowd.
+    """The name of the imported or blind expert segmentation that covers the most dialogues.
 
-    `covers` counts the dialogues that each segmentation has, less those adjudicated from another one.
-    Of equally full ones, `expert` comes first, and then the earliest in `origins`.
+    If there is none, but a segmentation is named `expert`, that one and every expert's are considered
+    instead. Failing that, it is the crowd's consensus.
+
+    `covers` gives the number of dialogues that each segmentation has, without those where an expert corrected
+    another segmentation. A tie goes to the one named `expert`, and then to the earliest in `origins`.
     """
     candidates = [name for name, origin in origins.items() if covers.get(name) and _is_independent(origin)]
     if not candidates and EXPERT in origins:

@@ -1,9 +1,14 @@
-"""A seeded crowd that behaves like the volunteers of Midgley (2009).
+"""A seeded, simulated crowd that behaves like the volunteers of Midgley (2009).
 
-The paper gives the targets: segments of 3.6 utterances for experts and volunteers alike; single
-responses at WindowDiff 0.245, and 0.2 for those who did all eleven dialogues; 42 responses at 0.108
-under the peak rule; 2.7 dialogues a volunteer, with over half doing one. A large crowd still errs
-because its members share their mistakes, so each gap has an appeal that everybody feels.
+Its constants were tuned to match that paper's figures:
+
+- Segments average 3.6 utterances, for experts and volunteers alike.
+- Single responses score WindowDiff 0.245, or 0.2 for volunteers who did all eleven dialogues.
+- 42 responses combined by the peak rule score 0.108.
+- A volunteer does 2.7 dialogues on average, and over half do only one.
+
+Even a large real crowd errs, because its members make the same mistakes. To reproduce that, each gap has an
+appeal, its chance of being taken for a boundary, which all simulated volunteers share.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,8 +25,9 @@ from segmentation.records import Response
 Kind = Literal["careful", "casual", "off-by-one", "random"]
 KINDS: tuple[Kind, ...] = ("careful", "casual", "off-by-one", "random")
 PASSING_KINDS = (0.64, 0.14, 0.10, 0.12)
+"""The share of each of `KINDS` among volunteers who do fewer than eleven passages."""
 DEVOTED_KINDS = (0.88, 0.05, 0.05, 0.02)
-"""The mix among those who do eleven passages."""
+"""The same shares among volunteers who do all eleven."""
 STAMINA = (0.56, 0.13, 0.06, 0.12, 0.015, 0.01, 0.01, 0.005, 0.005, 0.005, 0.08)
 """The share of volunteers who do 1, 2, ... 11 passages."""
 
@@ -34,7 +40,7 @@ class Scene:
     appeal: NDArray[np.float64]
     """The chance that a typical careful volunteer sees a boundary there."""
     slip: NDArray[np.float64]
-    """The chance that they then put it one gap later or, if negative, earlier."""
+    """The chance that a boundary seen there is marked one gap late or, if negative, one gap early."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +54,7 @@ class Volunteer:
     pickiness: float
     """The power to which appeal is raised: above 1, only obvious boundaries are seen."""
     shift: float
-    """Like `Scene.slip`, but their own."""
+    """This volunteer's own chance of marking a boundary one gap late or, if negative, one gap early."""
     noise: float
     """The chance of a click on any gap for no reason."""
 
@@ -65,10 +71,10 @@ class Volunteer:
 def simulate_responses(
     truths: Sequence[Boundaries], responses: int, seed: int, *, random_share: float | None = None
 ) -> list[list[Response]]:
-    """That many responses to each passage, given where its boundaries really are.
+    """`responses` simulated responses to each passage, given its true boundaries in `truths`.
 
-    Each starts at 0. Volunteers are named v1, v2, ... in order of arrival, and take the passages
-    with the fewest responses. `random_share` overrides how many of them click at random.
+    Every response starts at utterance 0. Volunteers are named v1, v2, ... in order of arrival, and take the
+    passages with the fewest responses. `random_share` overrides the share of them who click at random.
     """
     random = np.random.default_rng(seed)
     scenes = [draw_scene(truth, random) for truth in truths]
@@ -95,7 +101,11 @@ def draw_truth(length: int, random: np.random.Generator) -> Boundaries:
 
 
 def draw_scene(truth: Boundaries, random: np.random.Generator) -> Scene:
-    """Most boundaries are plain; some are faint, some are in doubt between two gaps, and some are decoys."""
+    """Draw how each gap looks to the crowd.
+
+    Most true boundaries are obvious, some are easily missed, and some are put one gap off. A few other gaps
+    look like boundaries.
+    """
     gaps = len(truth)
     appeal = np.where(truth, random.beta(1.0, 0.135, gaps), random.beta(0.03, 0.58, gaps))
     doubtful = random.random(gaps) < 0.12
@@ -104,7 +114,7 @@ def draw_scene(truth: Boundaries, random: np.random.Generator) -> Scene:
 
 
 def draw_volunteers(random: np.random.Generator, random_share: float | None = None) -> Iterator[Volunteer]:
-    """An endless line of volunteers."""
+    """Yield new volunteers without end."""
     for number in count(1):
         stamina = 1 + int(random.choice(len(STAMINA), p=STAMINA))
         shares = np.array(DEVOTED_KINDS if stamina == len(STAMINA) else PASSING_KINDS)

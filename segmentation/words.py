@@ -1,4 +1,4 @@
-"""How long a text is to read."""
+"""Counting words, to size passages and estimate reading time."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The demo study's content: the scripts, and a simulated crowd that is part of the way through them."""
+"""The demo study's content: its dialogues, and a simulated crowd that has finished some of them."""
 
 import numpy as np
 
@@ -11,13 +11,17 @@ from segmentation.simulation import simulate_responses
 SEED = 2009
 RESPONSES_WANTED = 30
 SPARE_RESPONSES = 3
-"""So that trying out the exclusion of a few volunteers does not take dialogues out of the crowd's scores."""
+"""Extra responses, so that a visitor can exclude a few volunteers and finished dialogues stay finished."""
 STILL_OPEN = {"lost-property": 12, "surprise-party": 9, "vet-visit": 6}
-"""The responses so far of the dialogues left for visitors. Five are finished, the fewest for an interval."""
+"""The dialogues left unfinished for visitors to mark, with the number of responses that each has.
+
+The other five are finished, since a confidence interval needs at least five dialogues.
+"""
 
 MARKS_ROLES = 0.7
 """The share of volunteers who take up the optional marking of satellites."""
 ROLE_SLIPS = 0.08
+"""The chance that a simulated volunteer gives an utterance the wrong role."""
 
 
 def demo_corpus() -> Corpus:
@@ -61,7 +65,7 @@ def _add_roles_and_times(scripts: list[Script]) -> None:
 
 
 def _mark_roles(response: Response, script: Script, random: np.random.Generator) -> None:
-    """The script's roles with a few slips, leaving a nucleus in each of the volunteer's own segments."""
+    """Copy the script's roles with a few mistakes, leaving a nucleus in each of the volunteer's segments."""
     response.satellites = script.satellites ^ (random.random(len(script.satellites)) < ROLE_SLIPS)
     for segment in np.split(response.satellites, np.flatnonzero(response.boundaries) + 1):
         if segment.all():

@@ -1,8 +1,8 @@
 """The demo's dialogues, which a language model wrote, segmented and labelled.
 
-Each file in dialogues/ has one utterance a line, as `speaker | label | text`. A blank line ends an exchange,
-and satellites are indented: the nucleus is the opening move with its reply. `Ask/Propose` gives a first and
-an alternative reading; `-` is no label.
+Each file in dialogues/ has one utterance a line, as `speaker | label | text`. A blank line ends an exchange.
+An exchange's nucleus is its opening move with the reply, and its other lines, the satellites, are indented. A
+label such as `Ask/Propose` gives a first choice and an alternative, and `-` means no label.
 """
 
 from dataclasses import dataclass
@@ -33,12 +33,14 @@ CODEBOOK: Codebook = {
 
 @dataclass(frozen=True)
 class Script:
+    """One file of dialogues/: the dialogue, and whether each utterance is a satellite."""
+
     dialogue: Dialogue
     satellites: NDArray[np.bool_]
 
 
 def read_scripts() -> list[Script]:
-    """In order of name."""
+    """All the scripts, in order of name."""
     found = sorted((files("annotate.demo") / "dialogues").iterdir(), key=lambda file: file.name)
     return [parse(file.name.removesuffix(".txt"), file.read_text("utf-8")) for file in found]
 

@@ -22,10 +22,10 @@ BASELINES = ("no-boundaries", "random", "last-in-turn", "trigger")
 
 @transaction.atomic
 def ensure_demo() -> Study | None:
-    """The demo study, made and published the first time. `None` once someone has deleted it."""
+    """Create and publish the demo study if the site never had it. Returns it, or `None` if it was deleted."""
     site, _ = Site.objects.select_for_update().get_or_create(pk=1)
     Site.objects.update(demo_added=True)
-    # A study imported from a file of simulated responses is marked as a demo too.
+    # The slug is checked too, because a study imported with simulated responses also has `demo` set.
     demos = Study.objects.filter(demo=True, slug__regex=rf"^{SLUG}(-[0-9]+)?$")
     study = demos.exclude(state=Study.State.DELETING).order_by("pk").first()
     if study or site.demo_added:
@@ -41,6 +41,6 @@ def ensure_demo() -> Study | None:
     )
     store_corpus(study, demo_corpus())
     publish(study, RESPONSES_WANTED)
-    # Left to the worker, so that they are ordinary runs, with their records, that can be repeated.
+    # The baselines are queued as ordinary runs, so that visitors can inspect and repeat them.
     start_runs(study, [Order(method) for method in BASELINES], None)
     return study

@@ -1,7 +1,7 @@
-"""The whole site in one file: a zip of its rows, the signing key among them, as a SQLite database.
+"""Backing up and restoring the whole site. A backup is a zip that holds a SQLite database of all its rows.
 
-The rows are SQLite whatever the site runs on. So a backup moves a site between databases, and a later
-release opens it by running its migrations on that copy.
+The signing key is one of those rows. The file is SQLite even if the site runs on PostgreSQL. So a backup can
+move a site from one database to the other, and a later release can open it by running its migrations on it.
 """
 
 import fcntl
@@ -32,16 +32,17 @@ from annotate.transfer.revocations import Revocations
 from segmentation.errors import Refusal
 
 FORMAT = 2
-"""In format 1 the signing key was a file of its own in the zip."""
+"""The version of the backup's layout. In version 1, the signing key was a separate file in the zip."""
 MANIFEST, DATABASE = "turnmark-backup.json", "turnmark.db"
 WORKING_PREFIX = ".turnmark-"
 ARCHIVE = "archive"
-# What zipfile raises for a wrong byte, depending on where it falls.
+"""The alias under which Django connects to a backup's database."""
+# Reading a damaged zip raises one of these, depending on where the damage is.
 DAMAGE = (BadZipFile, DamagedStream, EOFError, KeyError, RuntimeError, ValueError)
 
 
 def back_up(target: Path) -> None:
-    # The new file takes the place of the old, which must not happen to a link, a pipe or a device.
+    # The finished backup is renamed over the target, which would destroy a device or a pipe.
     if target.exists() and not target.is_file():
         raise Refusal(f"{target} is not an ordinary file. Name the file to write, such as turnmark.zip.")
     target = Path(os.path.realpath(target))
@@ -50,7 +51,7 @@ def back_up(target: Path) -> None:
     if target.exists() and target.stat().st_size and not _is_backup(target):
         raise Refusal(f"{target} exists and is not a Turnmark backup, so it was left alone.")
     if _is_backup(target) and not _in_use():
-        # Most likely a scheduled job that lacks the site's TURNMARK_HOME or DATABASE_URL.
+        # An empty site most likely means a scheduled job that lacks the real TURNMARK_HOME or DATABASE_URL.
         raise Refusal(
             f"The site in {settings.TURNMARK_HOME} is empty, so the backup {target} was left alone."
         )
@@ -66,13 +67,16 @@ def back_up(target: Path) -> None:
             archive.writestr(MANIFEST, json.dumps(manifest))
             archive.write(database, DATABASE)
         with draft.open("rb") as written:
-            # Or a power cut could take the new backup along with the one that it replaces.
+            # Flush to disk before renaming, or a power cut could lose both the old backup and the new.
             os.fsync(written.fileno())
         draft.replace(target)
 
 
 def restore(source: Path, *, replace: bool) -> list[str]:
-    """Call it while holding the site alone. Returns what the operator should know about the result."""
+    """Replace the site's data with a backup's, and return notes for the operator.
+
+    The caller must make sure that no other process is using the site.
+    """
     if not _is_backup(source):
         raise Refusal(f"{source} is missing, cut short or not a Turnmark backup.")
     with _working_folder(settings.TURNMARK_HOME) as folder:
@@ -93,15 +97,17 @@ def restore(source: Path, *, replace: bool) -> list[str]:
             with transaction.atomic():
                 revocations = Revocations()
                 _copy_rows(ARCHIVE, DEFAULT_DB_ALIAS)
-                # Still under the replaced site's key, with which its record of withdrawals was made.
+                # This must come before `use_stored_key`: the records of withdrawals are digests made with the
+                # replaced site's signing key.
                 notes = revocations.repeat()
                 note_erased_text()
         use_stored_key()
         if connection.vendor == "postgresql":
-            # Without statistics, the first queries are planned as for empty tables.
+            # Refresh the planner's statistics, or the first queries would be planned as if the tables were
+            # empty.
             with connection.cursor() as cursor:
                 cursor.execute("ANALYZE")
-        # These hold text of the site that was replaced.
+        # The embedding cache and the waiting uploads still hold data from the site that was replaced.
         for leftovers in (settings.TURNMARK_CACHE, settings.TURNMARK_HOME / "uploads"):
             shutil.rmtree(leftovers, ignore_errors=True)
         empty_log()
@@ -110,7 +116,10 @@ def restore(source: Path, *, replace: bool) -> list[str]:
 
 @contextmanager
 def _working_folder(parent: Path) -> Iterator[str]:
-    """A private folder for a copy of the database. Any that a killed command left in `parent` is removed."""
+    """A private temporary folder in `parent`, for a copy of the database.
+
+    It is locked while in use. An unlocked one was left by a command that was killed, and is removed first.
+    """
     for database in parent.glob(f"{WORKING_PREFIX}*/{DATABASE}"):
         with suppress(OSError), (database.parent / "lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -119,7 +128,8 @@ def _working_folder(parent: Path) -> Iterator[str]:
         TemporaryDirectory(dir=parent, prefix=WORKING_PREFIX) as folder,
         Path(folder, "lock").open("a") as lock,
     ):
-        # Some network drives have no locks. There, no other command can take one and remove the folder.
+        # Some network drives do not support locks. That is safe: other commands then fail to lock this folder
+        # too, and leave it alone.
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield folder
@@ -134,6 +144,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def _in_use() -> bool:
+    """Whether the site has a study, or an account that someone could sign in to."""
     accounts = User.objects.all()
     return Study.objects.exists() or any(
         user.has_usable_password() or user.tokens.exists() for user in accounts
@@ -142,7 +153,7 @@ def _in_use() -> bool:
 
 @contextmanager
 def _attached(database: Path) -> Iterator[None]:
-    """Open a SQLite file as the database `ARCHIVE`, with this release's schema."""
+    """Connect to a SQLite file under the alias `ARCHIVE`, and migrate it to this release's schema."""
     described = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": database}}
     connections.settings[ARCHIVE] = connections.configure_settings(described)[DEFAULT_DB_ALIAS]
     try:

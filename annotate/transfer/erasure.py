@@ -15,15 +15,19 @@ from segmentation.errors import Refusal
 
 REDACTED = "[redacted]"
 PATIENCE_SECONDS = 10
+"""How long to wait for other readers to finish, so that SQLite's write-ahead log can be emptied."""
 
 
 @dataclass(frozen=True)
 class Erased:
-    """What the owner should know besides that it worked."""
+    """What the owner should be told after a redaction or a deletion."""
 
     uploads_discarded: int
     files_cleared: bool
-    """Otherwise something is still reading SQLite's older state, and the worker clears the files after it."""
+    """Whether the text is gone from SQLite's files.
+
+    If a long read prevented that, the worker clears them later.
+    """
 
     @property
     def remarks(self) -> list[str]:
@@ -39,7 +43,10 @@ class Erased:
 
 
 def redact(dialogue: Dialogue, index: int) -> Erased:
-    """Replace one utterance's text for good. Its position stays, so every mark still fits."""
+    """Permanently replace one utterance's text.
+
+    The utterance keeps its position, so all marks still apply.
+    """
     if not 0 <= index < dialogue.length:
         raise Refusal(f"{dialogue.name} has utterances 0 to {dialogue.length - 1}, not {index}.")
     study, unmasked = dialogue.study, names_to_keep_masked(dialogue, index)
@@ -59,7 +66,7 @@ def redact(dialogue: Dialogue, index: int) -> Erased:
 
 
 def what_goes(study: Study) -> dict[str, int]:
-    """What deleting the study would take with it."""
+    """How many of each thing would be deleted with the study."""
     return {
         "dialogues": study.dialogues.count(),
         "responses": study.responses.count(),
@@ -70,13 +77,14 @@ def what_goes(study: Study) -> dict[str, int]:
 
 
 def delete_study(study: Study) -> Erased:
-    """Put the study out of reach at once, then remove its rows without holding up other studies."""
+    """Hide the study at once, then remove its rows in small transactions, so that other studies can go on."""
     with transaction.atomic():
         lock_with_readers(study)
         purge_dialogues(study, study.dialogues.all())
         study.jobs.all().delete()
-        # Changing the key also waits for submits that are under way, which share a lock on the row's keys.
-        # The short name is free again at once: no study can be given one with a space.
+        # `key` is a unique column, so on PostgreSQL changing it waits for submits under way, which hold a
+        # key-share lock on this row. The new slug has a space, which no real slug can have, so the old slug
+        # is free at once and the new one cannot clash.
         gone = {"state": Study.State.DELETING, "slug": f"deleted {study.pk}", "key": new_key()}
         Study.objects.filter(pk=study.pk).update(**gone)
     discard_uploads(study)

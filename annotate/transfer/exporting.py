@@ -23,7 +23,7 @@ from segmentation.names.publishing import masked_view
 
 __all__ = ["EXPORTS", "export_response", "spool_export", "write_export"]
 
-# Named one by one, so that no key, code or later secret is ever published by default.
+# The settings that go into the archive. They are listed so that a secret field is never published by default.
 CITED_SETTINGS = (
     *("slug", "title", "description", "state", "demo", "seed", "passage_length", "responses_wanted"),
     *("stop_when_settled", "responses_minimum", "practice", "satellites", "ask_labels", "real_speakers"),
@@ -33,7 +33,7 @@ CITED_PACKAGES = ("turnmark", "numpy", "scipy", "scikit-learn", "onnxruntime")
 
 
 def write_export(study: Study, format: str, aggregator: str, write: Callable[[bytes], object]) -> None:
-    """An empty `aggregator` means the study's."""
+    """Pass the export's bytes to `write`, piece by piece. An empty `aggregator` means the study's own."""
     export = _find(format)
     with consistent():
         header = load_header(study)
@@ -52,9 +52,10 @@ def write_export(study: Study, format: str, aggregator: str, write: Callable[[by
 
 
 def spool_export(study: Study, format: str, aggregator: str) -> IO[bytes]:
-    """The whole export in a nameless file on disk, which the caller closes.
+    """The whole export in a temporary file, which the caller must close.
 
-    That way a slow reader holds no database snapshot open, and a failure is an error and never a short file.
+    Writing it all first means that a slow download keeps no database transaction open, and that a failure
+    gives an error instead of a truncated file.
     """
     file = tempfile.TemporaryFile(dir=settings.TURNMARK_HOME)  # noqa: SIM115
     try:

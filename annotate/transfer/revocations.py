@@ -1,7 +1,8 @@
-"""Keeping a restore from undoing what people took back after the backup was made.
+"""Keeping a restore from undoing revocations that were made after the backup.
 
-A backup does not know that a link was later replaced, a token revoked, a volunteer withdrawn or an utterance
-redacted. The database that `restore --replace` overwrites does, so it is read first.
+Since the backup, a link may have been replaced, a token revoked, a volunteer withdrawn or an utterance
+redacted. The database that `restore --replace` overwrites records these changes. So they are read from it
+first, and then applied again to the restored rows.
 """
 
 from collections import Counter
@@ -17,11 +18,16 @@ from annotate.models import Dialogue, Invitation, MemberInvitation, Membership, 
 from annotate.transfer.erasure import redact
 
 Identity = tuple[int, datetime]
-"""A row's id and time of creation. Ids alone repeat between sites, and after a restore."""
+"""A row's id and creation time.
+
+The id alone could belong to another row, on another site or after a restore.
+"""
 
 
 @dataclass
 class StudyState:
+    """Who had access to a study in the database that is being replaced, and what had been erased from it."""
+
     progress: tuple[int, int]
     key: str
     invitations_only: bool
@@ -34,7 +40,7 @@ class StudyState:
 
 
 class Revocations:
-    """Make one before the rows are replaced, and call `repeat` after."""
+    """Create one before the site's rows are replaced, and call `repeat` afterwards."""
 
     def __init__(self) -> None:
         self._studies = {identity: _state_of(study) for identity, study in _studies()}
@@ -44,10 +50,11 @@ class Revocations:
         self._done: Counter[str] = Counter()
 
     def repeat(self) -> list[str]:
-        """Take the same things back in the restored rows. Returns what the operator should be told."""
+        """Apply the revocations to the restored rows, and return notes for the operator."""
         restored = dict(_studies())
         known = {study: self._studies[each] for each, study in restored.items() if each in self._studies}
-        # A site that is behind the backup, such as a standby, lacks what is new and has not revoked it.
+        # If the replaced site is older than the backup, as a standby may be, then a token or member that it
+        # lacks is new and not revoked. In that case only erasures are repeated.
         behind = any(_progress(study) > state.progress for study, state in known.items())
         for study, state in known.items():
             self._erase_again(study, state)
@@ -61,7 +68,8 @@ class Revocations:
         if counts := ", ".join(f"{what} ({count})" for what, count in self._done.items() if count):
             notes.append(f"These changes since the backup were kept: {counts}.")
         for study, state in known.items():
-            # They are not erased on a guess: the replaced site may simply never have had them.
+            # Volunteers whom the replaced site lacked are reported and not erased, since it may never have
+            # had them.
             joined = set(study.volunteers.filter(imported=False).values_list("pseudonym", flat=True))
             if not behind and (returned := sorted(joined - state.volunteers)):
                 notes.append(
@@ -84,7 +92,8 @@ class Revocations:
                 if Withdrawal.digest_of(volunteer.pseudonym) in state.withdrawals:
                     withdraw(volunteer)
                     self._done["withdrawals"] += 1
-            # Those who both joined and withdrew after the backup may still have a page open.
+            # Also record those who joined and withdrew after the backup, so that a page which they still have
+            # open cannot submit.
             missing = state.withdrawals - set(study.withdrawals.values_list("digest", flat=True))
             Withdrawal.objects.bulk_create(Withdrawal(study=study, digest=digest) for digest in missing)
         for name, indices in state.redacted.items():
@@ -127,7 +136,10 @@ def _studies() -> Iterator[tuple[Identity, Study]]:
 
 
 def _progress(study: Study) -> tuple[int, int]:
-    """It only grows: whatever removes a response raises the revision."""
+    """A pair that tells which copy of a study is newer.
+
+    It never falls: removing a response raises the revision.
+    """
     return study.revision, study.responses.count()
 
 

@@ -1,1 +1,1 @@
-"""Utterances in, vectors out: pretrained encoders and the cache that spares them work."""
+"""Turning utterances into vectors: pretrained encoders, and a cache of their results."""

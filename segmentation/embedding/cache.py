@@ -1,6 +1,7 @@
-"""Embeddings on disk, by model and text, shared by the processes of one machine.
+"""A cache of embeddings by model and text, in a SQLite file that one machine's processes share.
 
-Only a digest of each text is kept. A vector can still give its text away, hence `purge`.
+The file is separate from the site's database. It stores a hash of each text and never the text. A vector can
+still reveal much of its text, so `purge` removes the vectors of text that was erased.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ def read(folder: Path, model: str, texts: Iterable[str]) -> dict[str, bytes]:
 
 
 def write(folder: Path, model: str, vectors: Mapping[str, bytes]) -> None:
-    """Keep these vectors. Where another process was first, its vector stays."""
+    """Store these vectors. If another process has stored one for the same text, that one is kept."""
     rows = [(_digest(text), model, vector) for text, vector in vectors.items()]
     with _open(folder) as database:
         database.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?, ?)", rows)
@@ -46,7 +47,7 @@ def purge(folder: Path, texts: Iterable[str]) -> None:
 
 
 def keep_only(folder: Path, texts: Iterable[str], mark: int) -> None:
-    """Purge the vectors of every other text, and record `mark` as the answer of `cleaned_at`."""
+    """Remove the vectors of all other texts, and store the number `mark` for `cleaned_at` to return."""
     with _open(folder) as database:
         surplus = {digest for (digest,) in database.execute("SELECT text FROM embedding")}
         surplus.difference_update(map(_digest, texts))
@@ -55,6 +56,7 @@ def keep_only(folder: Path, texts: Iterable[str], mark: int) -> None:
 
 
 def cleaned_at(folder: Path) -> int:
+    """The `mark` of the last `keep_only`, or 0."""
     with _open(folder) as database:
         return int(database.execute("PRAGMA user_version").fetchone()[0])
 
@@ -63,7 +65,8 @@ def _remove(database: sqlite3.Connection, digests: Iterable[bytes]) -> None:
     database.execute("PRAGMA secure_delete = ON")
     if database.executemany("DELETE FROM embedding WHERE text = ?", zip(digests)).rowcount > 0:
         database.commit()
-        # Pages that were once split keep stale copies of rows, which only a rewrite removes.
+        # SQLite can leave stale copies of rows in pages that it has split. Only rewriting the file removes
+        # them.
         database.execute("VACUUM")
 
 
@@ -73,12 +76,13 @@ def _digest(text: str) -> bytes:
 
 @contextmanager
 def _open(folder: Path) -> Iterator[sqlite3.Connection]:
-    """One transaction. The journal is SQLite's default, since a write-ahead log would outlive a purge."""
+    """Open the cache for one transaction. It does not use WAL mode, whose log would keep purged vectors."""
     path = folder / FILE_NAME
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=120)) as database, database:
-            # Ten vectors fill such a page. The default size holds two and wastes a quarter of the file.
+            # A page of this size holds ten vectors. One of the default size holds two, and wastes a quarter
+            # of the file.
             database.execute("PRAGMA page_size = 16384")
             database.execute(SCHEMA)
             yield database

@@ -14,7 +14,7 @@ from segmentation.embedding import cache
 from segmentation.errors import Refusal
 
 Vectors = NDArray[np.float32]
-"""One row an utterance."""
+"""One row for each utterance."""
 
 BATCH_TOKENS = 512
 """Larger batches are no faster on a CPU, and take more memory."""
@@ -26,9 +26,12 @@ LOADING = threading.Lock()
 
 class Encoder(ABC):
     name: str
-    """What a run reports: the hub name, or the folder's name without its path."""
+    """The name that a run reports: the model's name on the hub, or its folder's name without the path."""
     fingerprint: str
-    """Changes with the weights, so that a model replaced under its old name gets vectors of its own."""
+    """A hash of the model's files.
+
+    It keys the cache, so a model replaced under the same name gets new vectors.
+    """
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -36,7 +39,7 @@ class Encoder(ABC):
 
     @abstractmethod
     def release(self) -> None:
-        """Give the model's memory back. It is loaded again if it is needed."""
+        """Unload the model to free its memory. It is loaded again when it is next needed."""
 
     def report(self) -> dict[str, Any]:
         return {"model": self.name, "weights": self.fingerprint}
@@ -52,7 +55,10 @@ class Encoder(ABC):
             advance(done / total)
 
     def embed(self, texts: Sequence[str], folder: Path) -> Vectors:
-        """A vector for each of one or more texts, from the cache in `folder` where it is there."""
+        """A vector for each text, of which there must be at least one.
+
+        It reads and fills the cache in `folder`.
+        """
         distinct = dict.fromkeys(texts)
         known = cache.read(folder, self.fingerprint, distinct)
         if new := [text for text in distinct if text not in known]:

@@ -12,7 +12,11 @@ from segmentation.errors import Refusal
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """Only the environment names a model. A form that could would let researchers read the server's files."""
+    """A pretrained model's files. `location` is a folder or a name on the hub, set by the environment
+    `variable`.
+
+    Models are never named in a form, since that would let researchers read files on the server.
+    """
 
     variable: str
     location: str
@@ -49,7 +53,8 @@ class ModelFiles:
                     return Path(cached)
             for name in names:
                 with suppress(RemoteEntryNotFoundError):
-                    # Fails at once without a network, where the download would retry for half a minute.
+                    # Without a network this check fails at once, whereas the download would retry for half a
+                    # minute.
                     get_hf_file_metadata(hf_hub_url(self.location, name))
                     return Path(hf_hub_download(self.location, name))
         except Exception as error:  # The hub client passes on the errors of whichever transport it uses.

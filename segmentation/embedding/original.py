@@ -28,12 +28,17 @@ from segmentation.errors import Refusal
 
 CHECKPOINT = "TURNMARK_DIALSTART_CHECKPOINT"
 CHARACTERS, MAX_TOKENS = 128, 256
-"""The authors read this much of an utterance in a window, and of each half of a pair."""
+"""The authors' script reads this many characters of an utterance, and this many tokens of each half of a
+pair.
+"""
 GPU_BATCH_TOKENS = 16_384
 
 
 class _Bert:
-    """One of the two models. `prefix` is what its weights are called in the authors' checkpoints."""
+    """One of Dial-Start's two BERT models.
+
+    `prefix` starts the names of its weights in the authors' checkpoints.
+    """
 
     def __init__(self, model_files: ModelFiles, architecture: str, prefix: str) -> None:
         if not (importlib.util.find_spec("torch") and importlib.util.find_spec("transformers")):
@@ -141,9 +146,9 @@ def _load(
     if getattr(model.base_model, "pooler", None) is None:
         raise Refusal(f"The original scorer's {prefix[:-1]} must be a BERT with a pooler.")
     if missing:
-        # Both libraries would fill these in at random, and the scores would mean nothing.
+        # Missing weights would silently be left at random values, and the scores would mean nothing.
         raise Refusal(f"The original scorer's weights lack {prefix}{min(missing)} ({len(missing)} in all).")
-    # The first call stores these settings, which is not safe once threads share the tokenizer.
+    # The tokenizer stores these settings on its first call. Make that call now, before threads share it.
     tokenizer("", truncation=True, max_length=MAX_TOKENS)
     return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu", torch.float32).eval()
 
@@ -155,6 +160,6 @@ def _weights(checkpoint: Path, prefix: str) -> dict[str, Any]:
         named = dict(torch.load(checkpoint, map_location="cpu", weights_only=True))
     except Exception as error:  # An unpickler raises whatever the damage leads it to.
         raise Refusal(f"{CHECKPOINT} must name a PyTorch state dict that holds only weights.") from error
-    # Training on several GPUs puts `module.` before every name.
+    # A checkpoint trained on several GPUs has `module.` before every name.
     named = {name.removeprefix("module."): value for name, value in named.items()}
     return {name.removeprefix(prefix): value for name, value in named.items() if name.startswith(prefix)}

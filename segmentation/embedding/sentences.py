@@ -14,13 +14,14 @@ from segmentation.errors import Refusal
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 MAX_CHARACTERS = 20 * MAX_TOKENS
-"""Spares the tokenizer the rest of a huge utterance, which would be dropped anyway."""
+"""Longer text is cut before tokenizing, to save time: anything past `MAX_TOKENS` is dropped anyway."""
 
 
 class SentenceEncoder(Encoder):
     def __init__(self) -> None:
         model_files = ModelFiles.configured("TURNMARK_ENCODER", DEFAULT_MODEL)
-        # Full precision: a quantised model's vectors, and so the boundaries, change with the batch.
+        # Use the full-precision model. A quantised one gives vectors, and so boundaries, that depend on the
+        # batch.
         self.files = model_files.file("tokenizer.json"), model_files.file("onnx/model.onnx")
         self.name = model_files.name
         self.fingerprint = fingerprint(*self.files)
@@ -45,7 +46,11 @@ class SentenceEncoder(Encoder):
 
 @lru_cache(maxsize=1)
 def _load(tokenizer_file: Path, model_file: Path, version: str) -> tuple[Any, Any]:
-    """Called at the first cache miss, so in a worker and after any fork, which a session does not survive."""
+    """Load the model at the first cache miss. That is after a worker forks, which an ONNX session would not
+    survive.
+
+    `version` is only part of the `lru_cache` key, so that changed files are loaded again.
+    """
     import onnxruntime
     from tokenizers import Tokenizer
 

@@ -1,4 +1,4 @@
-"""Files in, files out. `readers.READERS` and `writers.EXPORTS` list the formats."""
+"""Importing and exporting files. `read/registry.py` and `write/registry.py` list the formats."""
 
 from segmentation.formats.read.codebook import read_codebook
 from segmentation.formats.read.collector import Choices, Reading

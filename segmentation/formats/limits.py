@@ -1,10 +1,10 @@
-"""What one import and one study may hold, all far above real use. See docs/reference/files.md."""
+"""The most that one import and one study may hold. Each limit is far above real use, and is in the manual."""
 
 MEGABYTE = 1024 * 1024
 
 FILE_BYTES = 500 * MEGABYTE
 TABLE_BYTES = 100 * MEGABYTE
-"""For any file but JSON: it takes far more memory for its size."""
+"""The limit for every kind of file but JSON, since the others take far more memory for their size."""
 IMPORT_BYTES = 1000 * MEGABYTE
 FILES = 5000
 UNPACKED_BYTES = 200 * MEGABYTE
@@ -13,17 +13,24 @@ TABLE_CELLS = 20_000_000
 TABLE_LINES = 10_000_000
 TRANSCRIPT_LINES = 500_000
 JSON_VALUE_CHARACTERS = 50_000_000
-"""One dialogue of a study file, or the whole of a file that is one object: it is decoded at once."""
+"""The limit for one JSON object, such as a line of a study file, since an object is decoded all at once."""
 
 UTTERANCE_CHARACTERS = 20_000
 DIALOGUE_UTTERANCES = 20_000
 STUDY_DIALOGUES = 50_000
 STUDY_UTTERANCES = 3_000_000
-"""These two hold for one import as well, so a study cannot outgrow them and then fail to import."""
+"""This and `STUDY_DIALOGUES` limit both a study and an import, so that any study's export can be imported."""
 IMPORT_RECORDS = 300_000
-"""Responses, and segmentations and label sets counted once a dialogue. Submits wait while they are stored."""
+"""Counts each response, and each segmentation and label set once for every dialogue that has it.
+
+Volunteers' submits have to wait while these are stored.
+"""
 IMPORT_MARKS = 100_000_000
-"""Utterances under all responses and segmentations: a few bytes of lengths can stand for very many."""
+"""The total of utterances covered by all responses and segmentations.
+
+It needs a limit of its own because a few bytes of segment lengths in a file can expand to very many flags in
+memory.
+"""
 
 ID_CHARACTERS = 300
 VOLUNTEER_CHARACTERS = 200

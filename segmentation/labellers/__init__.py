@@ -1,0 +1,1 @@
+"""Methods that give each utterance a label from the codebook."""

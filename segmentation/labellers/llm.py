@@ -1,4 +1,4 @@
-"""A model as the second rater: one label from the codebook for each utterance."""
+"""An LLM as a second rater: it gives each utterance one label from the codebook, with no examples shown."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +32,9 @@ class Labeller(LlmMethod[LabelParameters]):
 
     @property
     def no_label(self) -> str:
+        """The answer that means "no label applies": `none`, in brackets if the codebook has a label of that
+        name.
+        """
         word = "none"
         while word in self.codebook:
             word = f"({word})"
@@ -41,7 +44,8 @@ class Labeller(LlmMethod[LabelParameters]):
         return label_instructions(self.codebook, self.no_label)
 
     def schema(self, length: int) -> dict[str, Any]:
-        # Keyed by number: in a plain list, one skipped utterance would silently shift every later label.
+        # The answer is keyed by utterance number. In a plain list, one skipped utterance would silently shift
+        # every later label.
         labels = strict_object({str(at): {"$ref": "#/$defs/label"} for at in range(length)})
         choices = {"type": "string", "enum": [*self.codebook, self.no_label]}
         return strict_object({self.key: labels}) | {"$defs": {"label": choices}}

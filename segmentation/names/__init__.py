@@ -1,1 +1,5 @@
-"""Masking people's names in transcripts. Volunteers' pages use it, so it must not import NumPy."""
+"""Masking people's names in transcripts: `lexicon` learns them, `mentions` finds them, `masking` replaces
+them.
+
+Volunteers' pages use this package, so it must not import NumPy, which is slow to load.
+"""

@@ -9,10 +9,11 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECA
 
 
 def public_ids(ids: Iterable[str]) -> dict[str, str]:
-    """Ids such as `d7` or a UUID stay. If any id has a word in it, all are numbered in their sorted order.
+    """Map each id to the one to publish. Codes such as `d7` and UUIDs are kept.
 
-    A file is often named after a teacher or a patient whom the transcript only calls T or P, so no list of
-    names could tell which words are safe.
+    If any id has a word in it, all ids are replaced by numbers, in sorted order. A file is often named after
+    a teacher or a patient whom the transcript only calls T or P, so the study's known names cannot show which
+    words are safe.
     """
     ordered = sorted(ids)
     if all(_UUID.fullmatch(id) or _is_code(id) for id in ordered):

@@ -1,4 +1,4 @@
-"""A study's names, and what its text shows about which of them are ordinary words too."""
+"""Learning which names occur in a study, and which of them its text also uses as ordinary words."""
 
 import re
 from collections import Counter
@@ -14,7 +14,8 @@ from segmentation.names.vocabulary import ALSO_WORDS, COMMON_WORDS, DETERMINERS,
 Transcript = tuple[Sequence[str], Sequence[str]]
 """A dialogue's speakers and texts."""
 
-# These patterns start with a plain character and look behind it, which is far faster to search for.
+# These patterns match a literal word first and only then check what precedes it. That is far faster than
+# starting with a word boundary.
 _TITLES = [*sorted(title.capitalize() for title in PERSONAL_TITLES), "Miss"]
 _AFTER_TITLE = re.compile(
     "(?:{})".format("|".join(rf"{title}(?<!\w{title})" + r"\.?" * (title != "Miss") for title in _TITLES))
@@ -22,14 +23,14 @@ _AFTER_TITLE = re.compile(
 )
 _AFTER_DETERMINER = [re.compile(rf"{word} (?<!\w{word} )([^\W\d_]+)") for word in DETERMINERS]
 LONGEST_NAME = 5
-"""In words. A label with more is a phrase."""
+"""The most words in a name. A speaker's label with more is taken for a phrase."""
 
 
 class Kind(IntEnum):
     """How far a word's spelling alone shows that it is a name."""
 
     WORD = 1
-    """An ordinary word that stands in a label, like `board` in `Student at board`."""
+    """An ordinary word that occurs in a speaker's label, like `board` in `Student at board`."""
     BOTH = 2
     """A name and an ordinary word, like Will."""
     NAME = 3
@@ -37,17 +38,24 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
+    """All that masking needs to know about a study. Its words are folded: without case or accents."""
+
     labels: frozenset[str]
     """Every speaker's label in the study."""
     forms: dict[str, tuple[str, Kind]]
-    """Each folded spelling to look for, with the name that it is a form of."""
+    """For each spelling to look for, the name that it is a form of, and how surely that spelling is a name.
+    """
     pairs: frozenset[tuple[str, str]]
     """Words that follow each other in somebody's full name."""
     unspaced: re.Pattern[str] | None
     """Finds the names in scripts without spaces."""
     exempt: frozenset[str]
+    """The words that the study's owner said not to mask."""
     added: frozenset[str]
-    """The owner's names. They are masked even where they look like a role."""
+    """The names that the study's owner added.
+
+    They are masked even if they look like a role, such as Nurse.
+    """
 
 
 class _Usage:
@@ -57,7 +65,9 @@ class _Usage:
         self.written: Counter[str] = Counter()
         self.after_determiner: Counter[str] = Counter()
         self.lower_elsewhere: Counter[str] = Counter()
-        """Dialogues that have the word in lower case, in a line with capitals, and no speaker called so."""
+        """For each word, how many dialogues have it in lower case, in a line that has capitals, and have no
+        speaker of that name.
+        """
         self.after_title: set[str] = set()
 
     def read(self, texts: Sequence[str], speakers_words: set[str]) -> None:
@@ -71,7 +81,11 @@ class _Usage:
         self.after_title.update(filter(str.istitle, _AFTER_TITLE.findall(whole)))
 
     def ordinary_words(self) -> set[str]:
-        """One `maria` in lower case is a slip. A noun follows `the`, and any word turns up all over."""
+        """The words that the study uses as ordinary words.
+
+        One `maria` in lower case may be a typing error, so a word must often be in lower case, and either
+        often follow a word like `the` or be in three dialogues.
+        """
         return {
             fold(word)
             for word, count in self.written.items()
@@ -84,7 +98,10 @@ class _Usage:
 def learn(
     transcripts: Iterable[Transcript], extra: Sequence[str] = (), exempt: Sequence[str] = ()
 ) -> Lexicon:
-    """Read a study once. Its names are the speakers', the `extra` ones, and those said after Mr or Ms."""
+    """Build a study's lexicon.
+
+    Its names are the speakers', the `extra` ones, and those said after Mr or Ms.
+    """
     usage = _Usage()
     labels: dict[str, list[str]] = {}
     for speakers, texts in transcripts:
@@ -126,7 +143,10 @@ def learn(
 
 
 def names_lost_with(erased: str, others: Iterable[str]) -> list[str]:
-    """The names that only `erased` shows to be names, by a title, and that the `others` still say."""
+    """The names that would stop being masked if the text `erased` were removed.
+
+    These follow a title such as Mr only in `erased`, and also occur in the `others`.
+    """
     titled = set(filter(str.istitle, _AFTER_TITLE.findall(erased)))
     if not titled:
         return []

@@ -10,7 +10,7 @@ from segmentation.names.speakers import identifies, key, name_words
 from segmentation.names.spelling import EMAIL, WORD, fold
 
 SOMEBODY = "name"
-"""Stands for a name that is not one speaker's in this dialogue."""
+"""What replaces a name that does not belong to exactly one speaker in this dialogue."""
 
 
 def alias(position: int) -> str:
@@ -19,7 +19,7 @@ def alias(position: int) -> str:
 
 
 class Masker:
-    """One dialogue's aliases. Give it all the speakers, so that every passage gets the same ones."""
+    """Masks one dialogue. Pass all of its speakers, so that their aliases are the same in every passage."""
 
     def __init__(self, lexicon: Lexicon, speakers: Sequence[str]) -> None:
         self.lexicon = lexicon
@@ -42,12 +42,12 @@ class Masker:
         return {at: text for at, text in masked.items() if text != texts[at]}
 
     def text(self, text: str) -> str:
-        # Each is a start, a stop, and the speakers who could be meant.
+        # Each span has its start, its stop, and the speakers who could be meant.
         spans: list[tuple[int, int, set[str]]] = []
         previous = ""
         for start, stop, name in find_mentions(text, self.lexicon):
             bearers = self._bearers.get(name, set())
-            # A first name and a family name together are one person.
+            # Neighbouring names of the same speaker, such as a first name and a family name, become one span.
             adjoins = spans and text[spans[-1][1] : start] in ("", " ", "-")
             if adjoins and name != previous and bearers & spans[-1][2]:
                 start, _, earlier = spans.pop()
@@ -65,7 +65,11 @@ class Masker:
         return added or identifies(label, self.lexicon.exempt)
 
     def _meant(self, bearers: set[str]) -> str:
-        """Of `Maria` and `Maria & Jo`, Maria means the first. Of two Marias, nobody can tell which."""
+        """The alias for a name that these speakers share.
+
+        Between `Maria` and `Maria & Jo`, it is that of `Maria`. Between two different Marias, it is
+        `SOMEBODY`.
+        """
         for label in sorted(bearers, key=lambda label: (len(label), label)):
             if all(self._names[label] <= self._names[other] for other in bearers):
                 return self.aliases[label]
@@ -85,6 +89,6 @@ def with_changes(texts: Sequence[str], changes: dict[int, str]) -> list[str]:
 
 
 def _free_aliases(staying: set[str]) -> Iterator[str]:
-    """Beside a speaker called `A` or `Student A`, nobody else becomes A."""
+    """Aliases that clash with no unmasked speaker: if one is called `A` or `Student A`, A is skipped."""
     taken = {word.upper() for label in staying for word in WORD.findall(label)}
     return (each for each in map(alias, count()) if each not in taken)

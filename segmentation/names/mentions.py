@@ -24,7 +24,7 @@ class Mention(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """A word with its neighbours, which are folded, and what stands between them and it."""
+    """A word in context: the folded words on either side, and the spaces and punctuation in between."""
 
     previous: str
     before: str
@@ -47,7 +47,7 @@ def worth_searching(texts: Sequence[str], lexicon: Lexicon) -> list[int]:
 
 
 def find_mentions(text: str, lexicon: Lexicon) -> list[Mention]:
-    """In order, without overlaps."""
+    """The names and e-mail addresses in a text, in order and without overlaps."""
     found = list(_in_words(text, lexicon))
     if lexicon.unspaced and not text.isascii():
         found += [
@@ -74,6 +74,7 @@ def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
             name, kind = lexicon.forms[words[at + 1]]
             place = _Place(words[at], between[at], match[0], between[at + 1], words[at + 2])
             if _is_name(place, name, kind, lexicon, cased=cased):
+                # Include the `O'` of a name such as O'Neil.
                 prefixed = place.previous == "o" and place.before in _APOSTROPHES
                 yield Mention(match.start() - 2 * prefixed, match.end(), name)
         else:
@@ -81,7 +82,10 @@ def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
 
 
 def _inside(word: str, start: int, lexicon: Lexicon) -> list[Mention]:
-    """Names that lost the space beside them, as in `Ms SaundersThe area`. The word begins at `start`."""
+    """Find names that are run together with another word, as in `Ms SaundersThe area`.
+
+    `start` is the position of `word` in its text.
+    """
     if word.islower() or word.istitle() or not word.isascii() or fold(word) in lexicon.exempt:
         return []
     parts = ((part, lexicon.forms.get(fold(part[0]))) for part in _RUN_TOGETHER.finditer(word))
@@ -93,8 +97,9 @@ def _inside(word: str, start: int, lexicon: Lexicon) -> list[Mention]:
 
 
 def _is_name(place: _Place, name: str, kind: Kind, lexicon: Lexicon, *, cased: bool) -> bool:
+    """Whether a word that is spelt like a name is used as one here. `cased` means the text has mixed case."""
     previous, before, word, after, following = place
-    # There is no Don in `don't`.
+    # The `don` of `don't` is not the name Don.
     if after in _APOSTROPHES and following == "t":
         return False
     capital = cased and word[0].isupper()
@@ -129,7 +134,7 @@ def _is_date(place: _Place) -> bool:
 
 
 def _is_addressed(place: _Place) -> bool:
-    """Whether a word without a capital stands where only a name would: `thanks will`, `mark, go on`."""
+    """Whether a lower-case word is used to address or quote someone, as in `thanks will` or `mark, go on`."""
     previous, before, _, after, following = place
     opens = not previous or before.strip() != ""
     closes = not following or after.strip() != ""

@@ -41,9 +41,9 @@ class MaskedWord:
 @dataclass(frozen=True)
 class Preview:
     utterances: int
-    """How many have a word masked."""
+    """How many utterances have a masked word."""
     words: list[MaskedWord]
-    """The commonest first."""
+    """The masked words, commonest first."""
     aliased_speakers: list[str]
     kept_speakers: list[str]
     suggestions: list[str]
@@ -61,7 +61,8 @@ def preview(lexicon: Lexicon, transcripts: Iterable[Transcript], suggestions: li
             mentions = find_mentions(text, lexicon)
             utterances += bool(mentions)
             for start, stop, _ in mentions:
-                # Each spelling has its own row, so that a wrongly masked `mark` is not hidden among Marks.
+                # Each spelling gets its own row, so that the owner sees a wrongly masked `mark` apart from
+                # the name Mark.
                 entry = words.setdefault(text[start:stop], MaskedWord(text[start:stop]))
                 entry.count += 1
                 if len(entry.examples) < EXAMPLES:
@@ -87,7 +88,7 @@ def _around(text: str, start: int, stop: int) -> str:
 
 
 def suggest(lexicon: Lexicon, transcripts: Iterable[Transcript]) -> list[str]:
-    """What `Preview.suggestions` holds."""
+    """Words that are capitalised like names but are not masked, commonest first."""
     inside: Counter[str] = Counter()
     for _, texts in transcripts:
         inside.update(_INSIDE_A_SENTENCE.findall("\n".join(texts)))
@@ -97,7 +98,7 @@ def suggest(lexicon: Lexicon, transcripts: Iterable[Transcript]) -> list[str]:
         if word.istitle() and (count > inside[word.lower()] or (count > 2 and fold(word) in ALSO_WORDS))
     ]
     known = {*lexicon.forms, *lexicon.exempt, *COMMON_WORDS}
-    # Adding Maria masks `Marias` too.
+    # Do not suggest `Marias` as well as Maria, since adding Maria masks both.
     known.update(fold(word) + "s" for word in found)
     fresh = (word for word in found if fold(word) not in known and not _CONTRACTION.fullmatch(fold(word)))
     return [word for word in fresh if name_words(word)][:SUGGESTIONS]

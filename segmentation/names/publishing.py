@@ -1,7 +1,7 @@
 """A whole study with names masked, for an export that leaves the research team.
 
-Names also travel in dialogues' ids, in labels, and in what segmentations and volunteers are called. Whatever
-differed before still differs afterwards, so the masked study gives the same numbers.
+Names can also be in dialogues' ids, in labels, and in the names of segmentations and volunteers. Any two of
+these that differed before masking still differ after it, so the masked study gives the same scores.
 """
 
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ _SOFTWARE_DETAILS = ("method", "model", "provider", "version", "weights", "time"
 
 
 def masked_view(view: StudyView, lexicon: Lexicon, ids: Iterable[str]) -> StudyView:
-    """`ids` are those of all the study's dialogues."""
+    """The same study with names masked. `ids` are the ids of all its dialogues."""
     renamer = _Renamer(lexicon)
     public = public_ids(ids)
     real = {shown: id for id, shown in public.items()}
@@ -51,7 +51,10 @@ def masked_view(view: StudyView, lexicon: Lexicon, ids: Iterable[str]) -> StudyV
 
 
 def _within(limit: int, text: str) -> str:
-    """An alias can be longer than its name, and the archive must still import."""
+    """Shorten text to the import's `limit`.
+
+    Masking can lengthen a text, and the archive must stay importable.
+    """
     return text if len(text) <= limit else f"{text[: limit - 4]} […]"
 
 
@@ -59,14 +62,17 @@ class _Renamer:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self._masker = Masker(lexicon, [])
-        # Defaults go by these names, so they stay even beside a speaker called Ai.
+        # Default settings look for these names, so they are never masked, even if a speaker is called Ai.
         self._shown = {name: name for name in (CROWD, "expert", "human", "ai")}
         self._renamed = 0
-        # The archive goes through the dialogues once for each of its files. Few lines differ, so keep those.
+        # The archive reads the dialogues once for each of its files, so the few changed lines are cached.
         self._masked_lines: dict[str, dict[int, str]] = {}
 
     def name(self, name: str) -> str:
-        """What a label, a segmentation or a volunteer is called. A number keeps masked ones apart."""
+        """Mask the name of a label, a segmentation or a volunteer.
+
+        Masked names are numbered to stay distinct.
+        """
         if name not in self._shown:
             masked = self._masker.text(name)
             self._renamed += masked != name
@@ -127,7 +133,7 @@ class _Renamer:
         }
 
     def _details(self, value: Any) -> Any:
-        """An origin refers to other segmentations and to labels, so its texts are renamed as they are."""
+        """Mask an origin's details. They name other segmentations and labels, so they are masked as names."""
         if isinstance(value, dict):
             return {
                 self.name(key): each if key in _SOFTWARE_DETAILS else self._details(each)

@@ -1,4 +1,4 @@
-"""Which words of a speaker's label are a name. `Ms. Lee` holds one, and `Student 2` none."""
+"""Finding the names in a speaker's label. `Ms. Lee` has one, and `Student 2` has none."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -24,7 +24,7 @@ def name_words(label: str) -> list[str]:
     words = list(_candidates(label))
     named = bool(words)
     for aside in asides:
-        # Beside a name, brackets more often hold a remark or an office than more of the name.
+        # If there is a name outside the brackets, what is inside is usually a remark or a job title.
         inside = WORD.findall(aside)
         short_name = len(inside) <= 2 and aside.istitle() and "," not in aside
         if not named or short_name or not inside or fold(inside[0]) in TITLES:
@@ -42,7 +42,7 @@ def identifies(label: str, exempt: Collection[str]) -> bool:
 
 
 def key(word: str) -> str:
-    """What a word is looked up under."""
+    """The form under which a word is stored in the lexicon."""
     return word if not word.isascii() and UNSPACED_RUN.match(word) else fold(word)
 
 
@@ -59,7 +59,7 @@ def _candidates(text: str) -> Iterator[str]:
             yield "".join(pieces)
     for run in UNSPACED_RUN.findall(UNSPACED_ROLE.sub(" ", text)):
         yield run
-        # Family name and given name are written together, and said apart.
+        # In Chinese and Korean, family and given names are written as one word, but are also used separately.
         if _HAN_OR_HANGUL.fullmatch(run):
             yield from (run[:2], run[-2:])
             if len(run) == 3:

@@ -33,7 +33,9 @@ def fold(text: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    """What `WORD.findall` finds, in any order. It is several times faster, which whole studies need."""
+    """The words that `WORD.findall` finds, in any order, but several times faster, for scanning whole
+    studies.
+    """
     pieces = text.encode(errors="replace").translate(_ONLY_LETTERS).decode().split()
     if text.isascii():
         return pieces

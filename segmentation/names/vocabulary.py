@@ -45,7 +45,8 @@ ROLES = TITLES | _words("""
     معلم معلمة المعلم المعلمة طالب طالبة الطالب الطالبة المتحدث מורה תלמיד תלמידה מראיין शिक्षक छात्र
 """)
 
-# Transcribers' abbreviations, CHAT's among them. Only in capitals: `CHI` is the child, and `Chi` a name.
+# Transcribers' codes for roles, including those of the CHAT format. They count only in capitals: `CHI` is the
+# child, and `Chi` is a name.
 ROLE_CODES = _words("""
     ss sss sn sx st stu sts tt ta tch sp iv ir ie int resp ai mot fat chi inv par exp adu sis bro sus ts
 """)
@@ -58,8 +59,8 @@ UNSPACED_ROLES = """
     면접관 참여자 사용자 님 씨 คุณครู ครู นักเรียน คุณ
 """.split()  # noqa: SIM905 (a list would take a line a word)
 
-# English names that are ordinary words too. A study's text may be too short to show that.
-# Those in the first list are more often meant as names.
+# English names that are also ordinary words. They are listed because a study's text may be too short to show
+# that. Those in `MOSTLY_NAMES` are more often meant as names.
 MOSTLY_NAMES = _words("""
     grace dawn faith joy lily daisy ivy holly iris violet ruby amber jade pearl hazel heather willow brook
     bob sue rob frank hunter mason carter cooper parker jack nick don dean wade earl duke chuck sandy
@@ -86,13 +87,13 @@ SUBJECTS = _words("i you he she it we they there anyone anybody someone somebody
 OBJECTS = _words("""
     it me him her them us a an the this that these those my your his our their each every all any off down up
 """)
-# What shows that a sentence opens with the ordinary word: `Will you`, `Mark the`, `Miles per`.
+# Following words which show that a sentence's first word is not a name: `Will you`, `Mark the`, `Miles per`.
 AFTER_ANY_WORD = _words("of per")
 AFTER_THE_WORD = {
     **dict.fromkeys(_words("will may hope love"), SUBJECTS | OBJECTS),
     **dict.fromkeys(_words("mark grant chase pat bill cross park cook drew sum"), OBJECTS),
 }
-# `thanks will`, `mark said`: these show a name where capitals do not.
+# Neighbouring words which show that a lower-case word is a name: `thanks will`, `mark said`.
 BEFORE_A_NAME = _words("thanks thank hi hello hey bye goodbye dear sorry ahead ask asked")
 AFTER_A_NAME = _words("said says thinks thought asked wrote told")
 QUESTION_WORDS = _words("what why how")

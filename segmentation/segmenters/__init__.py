@@ -1,4 +1,8 @@
-"""Every way to cut a dialogue automatically, by the name that `--method` takes."""
+"""The automatic segmenters, by the name that `--method` takes.
+
+To add one, subclass `base.Segmenter` in a module of this folder, and list it in `SEGMENTERS`. Its form, its
+command-line settings and its API schema all follow from its parameters.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What every segmenter is: declared parameters, an optional fit to the study, and a cut of one dialogue."""
+"""The interface of a segmenter: its parameters, an optional `fit` to the study, and `cut` for a dialogue."""
 
 from __future__ import annotations
 
@@ -19,12 +19,18 @@ if TYPE_CHECKING:
 
 
 class Parameters(BaseModel):
-    """Declared once; the form, `--set`, the API schema and the validation all come from it."""
+    """A method's settings.
+
+    The form, `--set`, the API schema and the validation all come from these fields.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     def for_unit(self, unit: Unit) -> Self:
-        """The same, with the defaults that depend on the study's unit filled in. A run records these."""
+        """A copy in which the defaults that depend on the study's unit are filled in.
+
+        A run records this copy.
+        """
         return self
 
 
@@ -33,48 +39,65 @@ P = TypeVar("P", bound=Parameters)
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a method reads besides the text, so that a run can load and freeze exactly that."""
+    """What a method reads besides the text.
+
+    A run loads only these, and keeps them as they were at its start.
+    """
 
     segmentation: str | None = None
-    """Put in each dialogue's `segmentations` under this name, where it has one. May be `crowd`."""
+    """The name of a segmentation, or `crowd`. Each dialogue that has it gets it in its `segmentations`."""
     labels: str | None = None
-    """Put in the `labels` of each dialogue of the memory under this name."""
+    """The name of a label set. The dialogues that have it are passed to `fit` as `memory`."""
     labels_study: str | None = None
-    """The slug of the study that is the memory, if it is not the one being cut."""
+    """The slug of the study that has that label set, if it is not the study being segmented."""
     codebook: bool = False
 
 
 @dataclass(frozen=True)
 class Context:
+    """What a method is told about the study and the machine."""
+
     unit: Unit
     codebook: Codebook
     cache: Path
     """The folder of this machine's embedding cache."""
     advance: Callable[[float], None] = lambda done: None
-    """Reports the share of a long step that is done. It raises if the run was cancelled."""
+    """Call it during a long step with the share that is done, from 0 to 1.
+
+    It raises if the run was cancelled.
+    """
 
 
 @dataclass
 class Fit:
-    """What is learned once and shared among workers. Arrays and JSON only, so it is safe to load."""
+    """What `fit` learns, which is stored and passed to every `cut`.
+
+    It holds only arrays and JSON, so that loading it, unlike loading a pickle, cannot run code.
+    """
 
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     report: dict[str, Any] = field(default_factory=dict)
-    """Shown with the run: the model's name, a cross-validated score."""
+    """Facts to show with the run, such as the model's name or a cross-validated score."""
 
 
 @dataclass
 class Cut:
+    """What a segmenter returns for one dialogue."""
+
     boundaries: Boundaries
     scores: list[float] | None = None
-    """One number a gap, higher where a boundary is likelier, for the dashboard's curve."""
+    """A number for each gap, higher where a boundary is likelier. The dialogue's page draws it as a curve."""
 
 
 class Segmenter(ABC, Generic[P]):
     summary: ClassVar[str]
+    """One sentence that describes the method in lists and forms."""
     parameters_class: ClassVar[type[Parameters]]
     fitted: ClassVar[bool] = False
-    """Whether a cut depends on other dialogues, so that changed inputs mean redoing them all."""
+    """Whether one dialogue's result depends on the others.
+
+    If so, any changed input means redoing them all.
+    """
 
     def __init__(self, parameters: P, context: Context) -> None:
         self.parameters = parameters.for_unit(context.unit)
@@ -84,10 +107,16 @@ class Segmenter(ABC, Generic[P]):
         return Inputs()
 
     def prepare(self, dialogues: Sequence[Dialogue]) -> None:
-        """Fill the cache for some dialogues. Optional work that workers can share before the fit."""
+        """Optionally fill the embedding cache for some dialogues.
+
+        Several workers can do this before `fit`.
+        """
 
     def fit(self, dialogues: Sequence[Dialogue], memory: Sequence[Dialogue]) -> Fit:
-        """Learn from the whole study. `memory` holds the labelled dialogues that `inputs` names."""
+        """Learn from all the study's dialogues.
+
+        `memory` holds labelled dialogues to take examples from, if `inputs` names a label set.
+        """
         return Fit()
 
     @abstractmethod

@@ -1,5 +1,7 @@
-"""The four baselines of Midgley 2009, "Dialogue Segmentation with Large Numbers of Volunteer
-Internet Annotators", section 5."""
+"""Four simple baselines that need no training.
+
+Source: Midgley 2009, "Dialogue Segmentation with Large Numbers of Volunteer Internet Annotators", section 5.
+"""
 
 import hashlib
 
@@ -12,7 +14,7 @@ from segmentation.records import Dialogue
 from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters, Segmenter
 
 SHORT_UTTERANCE = 4
-"""The most words that an utterance may have and still set the trigger."""
+"""For `trigger`, an utterance of at most this many words is short."""
 
 
 def no_boundaries(dialogue: Dialogue) -> Boundaries:
@@ -20,6 +22,7 @@ def no_boundaries(dialogue: Dialogue) -> Boundaries:
 
 
 def last_in_turn(dialogue: Dialogue) -> Boundaries:
+    """The last utterance of a speaker's turn opens a segment, if the segment so far has two speakers."""
     boundaries = no_boundaries(dialogue)
     heard: set[str] = set()
     for index, speaker in enumerate(dialogue.speakers[:-1]):
@@ -31,6 +34,9 @@ def last_in_turn(dialogue: Dialogue) -> Boundaries:
 
 
 def trigger(dialogue: Dialogue) -> Boundaries:
+    """Once the segment so far has two speakers and a short utterance, the next long utterance opens a new
+    one.
+    """
     boundaries = no_boundaries(dialogue)
     heard: set[str] = set()
     had_short = False
@@ -101,7 +107,8 @@ class Random(Segmenter[RandomParameters]):
             raise Refusal(
                 f"This dialogue has no segmentation “{like}” to take the number of boundaries from."
             )
-        # Seeded by the id, so that a cut depends neither on the other dialogues nor on which worker makes it.
+        # The dialogue's id is part of the seed, so that its result depends neither on the other dialogues nor
+        # on which worker handles it.
         name = int.from_bytes(hashlib.sha256(dialogue.id.encode()).digest())
         generator = np.random.default_rng([self.parameters.seed, name])
         boundaries = no_boundaries(dialogue)

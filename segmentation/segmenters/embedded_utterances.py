@@ -1,6 +1,6 @@
-"""The utterances that an encoder reads, which are those with text.
+"""Shared by the segmenters that embed utterances. Only utterances that have text are embedded.
 
-A blank one would look like a change of topic on both of its sides. It stays with the segment before it.
+A blank utterance would look like a change of topic on both sides, so it joins the segment before it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,11 +19,11 @@ from segmentation.segmenters.base import P, Segmenter
 from segmentation.segmenters.fitted_scores import content_key
 
 GROUP_UTTERANCES = 40_000
-"""About the most that are fitted together, which bounds memory. Quality levels off far below it."""
+"""A larger study is fitted in groups of about this size, to bound RAM. Quality levels off far below it."""
 
 
 class TextSegmenter(Segmenter[P]):
-    """A method that is fitted to what the whole study says."""
+    """A segmenter that is fitted to the text of the whole study."""
 
     fitted = True
 
@@ -46,7 +46,7 @@ def required_texts(dialogues: Sequence[Dialogue]) -> list[str]:
 
 
 def on_all_gaps(dialogue: Dialogue, values: NDArray[Any]) -> NDArray[Any]:
-    """Spread values over the dialogue's gaps from those between utterances with text; the rest get 0."""
+    """Turn a value for each gap between utterances with text into one for every gap, with 0 at the others."""
     spoken = np.flatnonzero([bool(text.strip()) for text in dialogue.texts])
     spread = np.zeros(len(dialogue) - 1, dtype=values.dtype)
     spread[spoken[1:] - 1] = values
@@ -56,7 +56,10 @@ def on_all_gaps(dialogue: Dialogue, values: NDArray[Any]) -> NDArray[Any]:
 def embedded_groups(
     dialogues: Sequence[Dialogue], encoder: Encoder, folder: Path, advance: Callable[[float], None]
 ) -> Iterator[tuple[list[Dialogue], list[Vectors]]]:
-    """The study in even groups, with each dialogue's vectors. The order of import makes no difference."""
+    """Yield the dialogues in groups of similar size, with their vectors.
+
+    The order of import has no effect.
+    """
     texts = required_texts(dialogues)
     encoder.fill(texts, folder, lambda done: advance(done / 2))
     encoder.release()
@@ -64,6 +67,7 @@ def embedded_groups(
     ordered = sorted(dialogues, key=content_key)
     sizes = np.array([len(dialogue) for dialogue in ordered])
     count = -(-sizes.sum() // GROUP_UTTERANCES)
+    # Each dialogue's group, by how many utterances come before it.
     places = (sizes.cumsum() - sizes) * count // sizes.sum()
     for place in np.unique(places):
         advance(float(0.5 + place / count / 2))

@@ -1,6 +1,6 @@
-"""Methods that learn from the whole study score every gap in their fit, and keep only those scores.
+"""Storing the result of a `fit` that scores every gap of the study at once.
 
-A worker that cuts from such a fit needs no model and no other dialogue, and nothing in it is text.
+Only the scores are kept. So `cut` needs neither a model nor the other dialogues, and the fit holds no text.
 """
 
 import hashlib
@@ -16,15 +16,19 @@ from segmentation.records import Dialogue
 from segmentation.segmenters.base import Fit
 
 Columns = Mapping[str, NDArray[Any]]
-"""What is kept of one dialogue: arrays of one length, by name."""
+"""What is stored for one dialogue: named arrays of equal length."""
 
 
 def content_key(dialogue: Dialogue) -> int:
-    """Equal for copies of a dialogue, whatever their ids, so that none is learned from its own copy."""
+    """A hash of the dialogue's text.
+
+    Copies under other ids share it, so that none is trained on its own copy.
+    """
     return _key(dialogue.texts)
 
 
 def store(kept: Sequence[tuple[Dialogue, Columns]], report: dict[str, Any]) -> Fit:
+    """Pack every dialogue's arrays into one `Fit`, from which `stored` takes them again."""
     names = list(kept[0][1])
     arrays = {name: np.concatenate([columns[name] for _, columns in kept]) for name in names}
     arrays["dialogues"] = np.array([_key([each.id, each.texts]) for each, _ in kept], dtype=np.int64)
@@ -33,6 +37,7 @@ def store(kept: Sequence[tuple[Dialogue, Columns]], report: dict[str, Any]) -> F
 
 
 def stored(dialogue: Dialogue, fit: Fit, *names: str) -> list[NDArray[Any]]:
+    """The named arrays that `store` kept for this dialogue."""
     places = np.flatnonzero(fit.arrays["dialogues"] == _key([dialogue.id, dialogue.texts]))
     if not len(places):
         raise Refusal("This dialogue was added or changed after the method was fitted. Run it again.")

@@ -1,7 +1,7 @@
-"""The segmentation of least cost, found exactly by dynamic programming.
+"""Finding the segmentation of least total cost, exactly, by dynamic programming.
 
-Starts that can no longer win are dropped (Killick et al. 2012, PELT), so the time grows with the
-dialogue's length and not with its square. That needs a cost that splitting never raises.
+Segment starts that can no longer be best are pruned (PELT; Killick et al. 2012), so the time grows with the
+dialogue's length and not with its square. Pruning is valid only if splitting a segment never raises its cost.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ Cost = Callable[[Floats, Floats], Floats]
 
 
 def scatter(sums: Floats, lengths: Floats) -> Floats:
-    """Squared distances from the segment's mean, less their part that is the same for every segmentation."""
+    """The sum of squared distances from each segment's mean, less a term that all segmentations share."""
     costs: Floats = -np.einsum("ij,ij->i", sums, sums) / lengths
     return costs
 
@@ -39,7 +39,8 @@ def cheapest(vectors: Vectors, cost: Cost, penalties: Scores, min_length: int) -
     totals = np.zeros((count + 1, vectors.shape[1]))
     np.cumsum(vectors, axis=0, dtype=np.float64, out=totals[1:])
     positions = np.arange(count + 1, dtype=np.float64)
-    # The least cost of everything before each position, the cut at that position included.
+    # `before[i]` becomes the least cost of the first i utterances, including the penalty for a boundary after
+    # them.
     before = np.concatenate(([0], penalties, [0]))
     before[1:min_length] = np.inf
     previous = np.zeros(count + 1, dtype=np.intp)
@@ -53,7 +54,8 @@ def cheapest(vectors: Vectors, cost: Cost, penalties: Scores, min_length: int) -
         best = costs.argmin()
         previous[stop] = first + best
         before[stop] += costs[best]
-        # A start at `stop` beats these for good, but only once a segment from there is long enough.
+        # Prune starts that are worse than starting at `stop`. That takes effect `min_length` later, when a
+        # segment from `stop` becomes possible.
         np.minimum(
             beaten_from[starts], stop + min_length, out=beaten_from[starts], where=costs >= before[stop]
         )

@@ -1,4 +1,10 @@
-"""Exact search for the segments that hold together best, by topic or by move."""
+"""`topic`: an exact search for the segments that are most uniform inside, with a cost for each boundary.
+
+By default it minimises the spread of Dial-Start's adapted vectors within segments. Given a label set, it
+segments by move instead: it guesses each utterance's label from similar utterances in other dialogues, and
+minimises the entropy of those labels within segments. The method is Turnmark's own; `search` has the
+algorithm and its source.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -19,7 +25,7 @@ from segmentation.segmenters.search import cheapest, mixedness
 
 NEIGHBOURS, TEMPERATURE = 20, 0.1
 MOVE_PENALTY = 0.35
-"""The nats that a cut by move must save."""
+"""When segmenting by move, a boundary must lower length × entropy by this many nats."""
 
 
 class TopicParameters(Parameters):
@@ -75,7 +81,10 @@ class Topic(TextSegmenter[TopicParameters]):
     def _by_move(
         self, group: list[Dialogue], frozen: list[Vectors], labelled: Memory
     ) -> Iterator[tuple[Boundaries, Scores]]:
-        """The price of a cut is fixed. One scaled to the study would depend on each dialogue's own labels."""
+        """A boundary's cost is fixed here.
+
+        If it were scaled to the study, a dialogue's own labels would affect it.
+        """
         for dialogue, vectors in zip(group, frozen, strict=True):
             moves = labelled.without(dialogue).distributions(vectors, NEIGHBOURS, TEMPERATURE)
             depth = depths(window_cosines(moves, 2))

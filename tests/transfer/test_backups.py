@@ -61,7 +61,7 @@ def test_a_live_site_moves_to_postgresql_and_back_with_its_volunteers(site, othe
         working.result()
     site.kill(server)
 
-    # Cookies belong to a host, so the regular's goes along to the new port.
+    # Cookies do not depend on the port, so the returning volunteer's cookie also goes to the restored site.
     moved = other_site(DATABASE_URL=common_server().new_database())
     moved.run("restore", tmp_path / "live.zip")
     moved.serve()

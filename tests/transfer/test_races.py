@@ -1,4 +1,4 @@
-"""Imports beside other changes to the study, each on a connection of its own. PostgreSQL is the real test."""
+"""Imports that race with other changes to the study. Only PostgreSQL really runs them at the same time."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""Restoring an older backup does not quietly undo what was taken back since."""
+"""Restoring an older backup does not silently undo later revocations, withdrawals and redactions."""
 
 import json
 import re

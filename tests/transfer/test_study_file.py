@@ -1,4 +1,4 @@
-"""The study file carries what decides a result, and says the long things once."""
+"""The study file holds all that decides a result, with the codebook and full origins on one line only."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Adding files to a study, all or nothing."""
+"""Adding files to a study, all or nothing. `imports` runs the steps: read, `plan`, `store` and `report`."""
 
 from annotate.transfer.importing.imports import import_files, preview_files, store_corpus
 

@@ -1,4 +1,4 @@
-"""What a codebook among the imported files does to the study's."""
+"""How an imported codebook changes the study's codebook."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -37,6 +37,7 @@ class CodebookChange:
     """Whether the absent labels are removed. Otherwise they stay."""
 
     def apply(self, held: Codebook, offered: Codebook) -> Codebook:
+        """The study's new codebook, from the one that it has (`held`) and the imported one (`offered`)."""
         if self.removes or not self.absent:
             codebook = offered
         else:
@@ -58,9 +59,10 @@ def compare_codebooks(
     replace: bool,
     published: bool,
 ) -> CodebookChange:
-    """Unless asked to `replace`, labels go only where nobody can miss them: unused, in a draft.
+    """Compare the study's codebook (`held`) with the imported one (`offered`).
 
-    `stored` counts the labels in each of the study's label sets.
+    Labels that the imported one lacks are removed if `replace` is set, or if the study is a draft and none of
+    them is in use. `stored` counts the labels in each of the study's label sets.
     """
     utterances, votes = Counter[str](), Counter[str]()
     for name, counts in stored.items():

@@ -1,4 +1,4 @@
-"""The doors to an import: from files, as a preview, and from a corpus in memory."""
+"""The three ways to start an import: from files, as a preview of files, and from a `Corpus`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from segmentation.formats.read.values import fold
 @dataclass
 class ImportPreview:
     reading: Reading
-    """As far as it got. Its `headers` are what columns can be chosen from."""
+    """What was read, up to any error. Its `headers` are offered to the researcher for choosing columns."""
     report: Report | None = None
     refusal: Refusal | None = None
 
@@ -35,10 +35,10 @@ def import_files(
     codebook: records.Codebook | None = None,
     root: Path | None = None,
 ) -> Report:
-    """Add files and folders to a study or, given a slug, to a new one. A refusal changes nothing.
+    """Add files and folders to a study or, given a slug, to a new study. A `Refusal` changes nothing.
 
-    `codebook` replaces the study's. Messages name each file from `root`, which keeps the server's folders
-    out of them.
+    `codebook` replaces the study's. Messages give paths relative to `root`, so that they do not reveal the
+    server's folders.
     """
     reading = _start(study, choices)
     read_into(reading, paths, root)
@@ -82,6 +82,7 @@ def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
 
 
 def _store(target: Study | str, incoming: Incoming) -> ImportPlan:
+    """Plan and prepare the rows without a lock, then write them in one transaction."""
     existing = target if isinstance(target, Study) else None
     with consistent():
         plan = make_plan(existing, incoming)
@@ -91,12 +92,13 @@ def _store(target: Study | str, incoming: Incoming) -> ImportPlan:
     with transaction.atomic():
         study = existing or create_study(str(target))
         study.lock()
-        # If anything but a response came first, the plan may be stale.
+        # The study changed while the plan was being made, so plan again, now under the lock. New responses do
+        # not raise the revision, and do not affect a plan.
         if existing and study.revision != plan.revision:
             plan = make_plan(study, incoming)
             rows = store.prepare(plan, study, rows)
         store.write(study, plan, rows)
-        # After the rows, since the reference must be a segmentation that the study has.
+        # Settings come after the rows, since the reference must name a segmentation that exists.
         update_study(study, **plan.settings)
         study.touch()
     return plan

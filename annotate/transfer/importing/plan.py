@@ -1,4 +1,4 @@
-"""What an import would add to a study. Working that out is the slow part, and takes no lock."""
+"""Working out what an import would add to a study. This is the slow part of an import, and takes no lock."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,24 +22,29 @@ from segmentation.formats.read.values import Speller, check_distinct, check_size
 from segmentation.origins import Origin
 
 LIVE_PSEUDONYM = re.compile(r"v-[0-9a-f]{8}")
+"""The form of the pseudonyms that a Turnmark site gives its volunteers."""
 BATCH = 500
 
 Item = TypeVar("Item")
 
 
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """A query can take only so many values."""
+    """Split `items` for `__in` filters, since a query can have only a limited number of parameters."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 @dataclass(frozen=True)
 class Incoming:
+    """The corpus to import, with the researcher's choices about it."""
+
     corpus: records.Corpus
     places: Mapping[str, str] = field(default_factory=dict)
     """Where each dialogue comes from, for messages."""
     unit: records.Unit | None = None
     codebook: records.Codebook | None = None
-    """Unlike the corpus's own, this unit and codebook were asked for, and change the study's."""
+    """This and `unit` were chosen explicitly, so they change the study's even where the corpus's own would
+    not.
+    """
     replace_codebook: bool = False
     expects_codebook: bool = False
 
@@ -50,8 +55,10 @@ class Incoming:
 
 @dataclass
 class ImportPlan:
+    """Everything that an import will add or change."""
+
     revision: int = 0
-    """That of the study when the plan was made."""
+    """The study's revision when the plan was made."""
     settings: dict[str, object] = field(default_factory=dict)
     new: list[records.Dialogue] = field(default_factory=list)
     extended: list[records.Dialogue] = field(default_factory=list)
@@ -60,7 +67,8 @@ class ImportPlan:
     segmentations: dict[str, Origin] = field(default_factory=dict)
     label_sets: dict[str, Origin] = field(default_factory=dict)
     volunteers: dict[str, records.Response] = field(default_factory=dict)
-    """The new ones, each with a response that says whether they are excluded or simulated."""
+    """The new volunteers, each with their first response, which says whether they are excluded or simulated.
+    """
     codebook: CodebookChange | None = None
     """Set if a codebook was given for a study that has one."""
     notes: list[str] = field(default_factory=list)
@@ -75,7 +83,10 @@ class ImportPlan:
 
 
 def make_plan(study: Study | None, incoming: Incoming) -> ImportPlan:
-    """Call it inside `consistent()`. Without a study, it plans a new one."""
+    """Call it inside `consistent()`, so that it sees one state of the study.
+
+    With `None`, it plans a new study.
+    """
     held = load_header(study) if study else records.Corpus()
     plan = ImportPlan(study.revision if study else 0)
     merges = {name: merges_of(origin) for name, origin in held.label_sets.items()}
@@ -91,10 +102,12 @@ def make_plan(study: Study | None, incoming: Incoming) -> ImportPlan:
 
 
 def _without_withdrawn(plan: ImportPlan, incoming: Incoming) -> Incoming:
-    """An older export must not bring back someone who withdrew, into their own study or into a copy."""
+    """Drop the responses of volunteers who withdrew, so that importing an older export cannot bring them
+    back.
+    """
     dialogues = incoming.corpus.dialogues
     names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
-    # Only the pseudonyms that the site gives out: `v1` in one file is not the `v1` of another.
+    # Only site-given pseudonyms are checked. A name such as `v1` means different people in different files.
     digests = {Withdrawal.digest_of(name): name for name in names if LIVE_PSEUDONYM.fullmatch(name)}
     gone = {
         digests[digest]
@@ -122,6 +135,7 @@ def _check_size(plan: ImportPlan, study: Study | None) -> None:
 def _plan_dialogues(
     plan: ImportPlan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]
 ) -> None:
+    """Sort the imported dialogues into new ones, additions to stored ones, and unchanged ones."""
     waiting = {dialogue.id: dialogue for dialogue in incoming.corpus.dialogues}
     if study and waiting:
         stored = study.dialogues.values_list("name", "pk", "redacted")
@@ -161,6 +175,7 @@ def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
 
 
 def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
+    """Find the new segmentations and label sets. Refuse to add to a stored one that has another origin."""
     authored = (
         set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
     )
@@ -189,6 +204,7 @@ def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: 
 
 
 def _plan_volunteers(plan: ImportPlan, study: Study | None, incoming: Incoming) -> None:
+    """Find the new volunteers, and refuse responses that would be credited to the wrong person."""
     rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
     stored = {name: flags for name, *flags in rows}
     if not study and any(each.simulated for dialogue in plan.dialogues for each in dialogue.responses):
@@ -196,7 +212,8 @@ def _plan_volunteers(plan: ImportPlan, study: Study | None, incoming: Incoming) 
         plan.notes.append("The file has simulated responses, so the study is marked as a demonstration.")
     may_simulate = not study or study.demo
 
-    # Withdrawals under version 0.1.0, or after the backup that a site was restored from, left no record.
+    # A site-given pseudonym that is unknown here, on a dialogue that this study served, may belong to someone
+    # who withdrew. Withdrawals left no record under version 0.1.0, and a restored backup lacks later ones.
     served = {dialogue.id for dialogue in plan.extended} if study and study.published_at else set()
     kept = set()
     for dialogue in plan.dialogues:

@@ -1,4 +1,4 @@
-"""The account of an import, for the terminal, the page and the API."""
+"""The report on an import, as the command, the page and the API give it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from segmentation.formats.read.source import printable
 
 @dataclass
 class Report:
-    """Plain data throughout, so `dataclasses.asdict` makes JSON of it."""
+    """It holds only plain data, so `dataclasses.asdict` turns it into the API's JSON."""
 
     files: list[FileReport]
     skipped: list[str]
@@ -22,12 +22,12 @@ class Report:
     volunteers: int
     segmentations: dict[str, int]
     label_sets: dict[str, int]
-    """These two count, for each name, the dialogues that gained it."""
+    """For each label set, the number of dialogues that gained it. `segmentations` is counted likewise."""
     extended: int
     unchanged: int
     notes: list[str]
     codebook: CodebookChange | None
-    """What a codebook among the files does to the one that the study had."""
+    """How an imported codebook changes the one that the study had."""
 
     @property
     def added(self) -> list[str]:

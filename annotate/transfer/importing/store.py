@@ -1,4 +1,8 @@
-"""Writing a plan. Volunteers wait meanwhile, so every value is made ready before the transaction."""
+"""Writing an import's plan to the database.
+
+Volunteers' submits wait while the write transaction is open. So `prepare` converts every value beforehand,
+and `write` does little but insert.
+"""
 
 import json
 from collections.abc import Iterable
@@ -30,13 +34,16 @@ from segmentation.words import count_words
 
 @dataclass
 class Rows:
-    """A plan as table rows, with names where the keys that are not yet known will go."""
+    """A plan as table rows.
+
+    Foreign keys are still names here, since the ids exist only once rows are written.
+    """
 
     dialogues: dict[str, Row]
     words: dict[str, list[int]]
-    """How many each utterance has, for sizing passages."""
+    """For each dialogue, the number of words in each utterance, for sizing passages."""
     passages: dict[str, list[Row]]
-    """Those of each dialogue that gets its text now, if the study is published."""
+    """The passages of each dialogue whose text this import supplies. Empty unless the study is published."""
     volunteers: list[Row]
     cuts: list[Row]
     labellings: list[Row]
@@ -44,7 +51,10 @@ class Rows:
 
 
 def prepare(plan: ImportPlan, study: Study | None, earlier: Rows | None = None) -> Rows:
-    """`earlier` has the rows of an earlier plan for the same files. What it made of their text is reused."""
+    """Convert a plan to rows.
+
+    When planning again, pass the first result as `earlier` to reuse its slow parts.
+    """
     rows = Rows(
         dialogues={},
         words=earlier.words if earlier else {},
@@ -102,14 +112,19 @@ def _dialogue_row(dialogue: records.Dialogue) -> Row:
 
 
 def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
-    """Whether a volunteer is excluded is for the study to say, not the file."""
+    """How many counted volunteers saw each gap.
+
+    The study's list of `excluded` volunteers overrides the file's.
+    """
     responses = [replace(each, excluded=each.volunteer in excluded) for each in dialogue.responses]
     viewers: list[int] = ballots(replace(dialogue, responses=responses)).viewers.tolist()
     return viewers
 
 
 def write(study: Study, plan: ImportPlan, rows: Rows) -> None:
-    """Call it in a transaction, with the study as the plan found it."""
+    """Call it in a transaction that holds the study's lock, with a plan made for the study's present
+    revision.
+    """
     insert_rows(
         Dialogue, ("name", "length", "unfinished", "speakers", "texts"), rows.dialogues.values(), study=study
     )
@@ -148,12 +163,16 @@ def write(study: Study, plan: ImportPlan, rows: Rows) -> None:
 
 
 def _add_passages(study: Study, plan: ImportPlan, rows: Rows, keys: dict[str, int]) -> None:
-    """They are served after all earlier ones."""
+    """Store the new passages, which are served after all earlier ones.
+
+    `keys` gives dialogues' ids by name.
+    """
     filled = [keys[dialogue.id] for dialogue in plan.extended if dialogue.texts]
     served = set()
     for ids in batches(filled):
-        # Passages without text were never served, so a dialogue that now has text is cut anew. Only a
-        # redaction can have given one of them words; that dialogue keeps its passages.
+        # A dialogue that had no text was never served, so its passages are replaced by ones sized for its
+        # text. The exception is one in which a redaction put the text "[redacted]": it may have been served,
+        # and keeps its passages.
         old = Passage.objects.filter(dialogue__in=ids)
         kept = set(old.filter(blank=False).values_list("dialogue", flat=True))
         old.exclude(dialogue__in=kept).delete()
@@ -163,7 +182,8 @@ def _add_passages(study: Study, plan: ImportPlan, rows: Rows, keys: dict[str, in
         (keys[name], *row) for name, own in rows.passages.items() if keys[name] not in served for row in own
     )
     passages.append(study, fresh)
-    # The passages of new dialogues came with their counts. Others have stored responses too.
+    # New dialogues' passages already have their counts. Extended dialogues may have earlier responses as
+    # well, so they are counted again.
     passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
 
@@ -171,7 +191,7 @@ def _extend(study: Study, plan: ImportPlan, keys: dict[str, int], label_sets: di
     """Fill in what stored dialogues lacked."""
     rated = {name for dialogue in plan.extended for name in dialogue.labels}
     for name in rated - plan.label_sets.keys():
-        # The plan's list holds every stored label, and more of the utterances that were not rated.
+        # The plan has each dialogue's stored labels merged with the new ones, so the stored row is replaced.
         for ids in batches([keys[dialogue.id] for dialogue in plan.extended if name in dialogue.labels]):
             Labelling.objects.filter(dialogue__in=ids, label_set=label_sets[name]).delete()
     for unfinished in (True, False):

@@ -54,7 +54,7 @@ EXPLANATIONS = {
 
 
 class Gone(Refusal):
-    """The upload is no longer there."""
+    """Raised for an upload that has been imported, discarded or has expired."""
 
     def __init__(self, outcome: Outcome) -> None:
         super().__init__(EXPLANATIONS[outcome])
@@ -62,7 +62,11 @@ class Gone(Refusal):
 
 
 class SpoolingHandler(FileUploadHandler):
-    """Keeps small files in memory. Django would hold a file open for each of a folder's hundreds."""
+    """Keeps each small file in memory.
+
+    For a large upload, Django's own handlers keep a temporary file open for every file in it, and a folder
+    can have hundreds.
+    """
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)
@@ -85,7 +89,7 @@ def _all_outcomes() -> Path:
 
 
 def _outcome_file(folder: Path) -> Path:
-    """It holds one word, and nothing of the upload's content or names."""
+    """The file that records why an upload is gone. It holds one `Outcome`, and no text or file name."""
     return _all_outcomes() / f"{folder.parent.name}-{folder.name}"
 
 
@@ -100,7 +104,7 @@ def stage(study: Study, files: Iterable["UploadedFile[bytes]"]) -> Path:
     folder = _all_uploads() / str(study.pk) / secrets.token_hex(16)
     folder.mkdir(mode=0o700, parents=True)
     for upload in uploads:
-        # Django has cut the name down to its last part. Two folders of an upload may hold the same one.
+        # Django strips the folders from a file's name, so two files of one upload may have the same name.
         path = folder / printable(upload.name or "file")
         try:
             if path.exists():
@@ -136,9 +140,10 @@ def check_waiting(folder: Path) -> None:
 
 @contextmanager
 def importing(folder: Path) -> Iterator[None]:
-    """Around the import of an upload, which is removed if that succeeds.
+    """Wrap the import of an upload. The upload is locked meanwhile, and removed if the import succeeds.
 
-    A second click waits for the first, and then gets `Gone`. So does an import whose files vanish.
+    A second request for the same upload waits for the first, and then gets `Gone`. An import whose files are
+    discarded while it runs gets `Gone` too.
     """
     try:
         handle = os.open(folder, os.O_RDONLY)
@@ -160,13 +165,13 @@ def importing(folder: Path) -> Iterator[None]:
 
 def discard(folder: Path, outcome: Outcome = Outcome.DISCARDED) -> bool:
     """Remove an upload and record why. Returns whether it was still there."""
-    # An import that had read its files before they were discarded has still added them.
+    # An import may succeed just after its folder was discarded. The record must then say that it was added.
     if folder.is_dir() or outcome == Outcome.ADDED:
         # A full disk must not keep the files from being removed.
         with suppress(OSError):
             _all_outcomes().mkdir(mode=0o700, exist_ok=True)
             _outcome_file(folder).write_text(outcome)
-    # Moved first, so that an import under way loses all of its files at once, and never reads only some.
+    # Rename before deleting, so that an import under way sees either all of the files or none of them.
     moved = folder.with_suffix(".discarded")
     try:
         folder.rename(moved)
@@ -185,7 +190,10 @@ def waiting(study: Study) -> int:
 
 
 def discard_uploads(study: Study) -> int:
-    """After an erasure, since they may hold the same text. Returns how many were waiting."""
+    """Discard a study's waiting uploads and count them.
+
+    Called after an erasure, as they may hold the same text.
+    """
     discard_stale()
     folders = list(_all_uploads().glob(f"{study.pk}/*"))
     count = sum(
@@ -197,7 +205,7 @@ def discard_uploads(study: Study) -> int:
 
 
 def discard_stale() -> None:
-    """Remove every study's uploads that nobody confirmed, and the oldest records of what became of them."""
+    """Remove expired uploads in every study, and expired records of what became of uploads."""
     for folder in _older(_all_uploads().glob("*/*"), KEPT_SECONDS):
         discard(folder, Outcome.EXPIRED)
     for record in _older(_all_outcomes().glob("*"), OUTCOME_KEPT_SECONDS):

@@ -33,7 +33,8 @@ def fits(value: dict[str, Any]) -> bool:
 
 def read(value: object, source: Source, place: str, reading: Reading) -> None:
     name = as_set_name(source.stem, "segmentation")
-    # Beside other dialogues, an unknown id is a mistake. On its own, the file's utterances are all there is.
+    # If other dialogues are known, an unknown id is an error. If none is, the dialogues are created from the
+    # utterances in this file.
     alone = not reading.lengths
     for key, item in as_mapping(value, "a file of results").items():
         entry = fields(item, f"the entry {quoted(key)}", KEYS, reading)
@@ -60,7 +61,7 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
 
 
 def _boundaries(entry: dict[str, Any], what: str, length: int) -> Boundaries:
-    # Where the final utterance is listed as a boundary, the released code adds a last length of 0.
+    # The paper's code writes a last length of 0 when the final utterance is listed as a boundary.
     written = as_list(entry.get("segment_lengths", []), "'segment_lengths'")
     lengths = [size for each in written if (size := as_whole(each, f"a segment length of {what}"))]
     stated = as_whole(entry.get("num_utterances", 0), "'num_utterances'")

@@ -1,4 +1,4 @@
-"""WebVTT and SubRip as Zoom and Teams write them. A cue is an utterance."""
+"""WebVTT and SubRip captions, as Zoom and Teams write them. Each cue (one timed caption) is an utterance."""
 
 import html
 import re
@@ -14,7 +14,7 @@ _STAMP = r"(?:\d+:)?\d{1,2}:\d{1,2}[.,]\d{1,3}"
 TIMING = re.compile(rf"{_STAMP}\s*-->\s*{_STAMP}")
 BROKEN_TIMING = re.compile(r"\d+:\d[\d:.,]*\s*(-+>|$)|-->")
 VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]*)>")
-# Only real markup: Zoom leaves the signs in `x < 5 and y > 3` as they are.
+# Matches only the formats' own tags, because Zoom does not escape the signs in `x < 5 and y > 3`.
 MARKUP = re.compile(
     rf"</?(?:[bicuv]|ruby|rt)(?:\.[\w.-]+)?>|</?(?:font|lang)\b[^<>]*>|<{_STAMP}>|\{{\\an\d\}}"
 )
@@ -23,7 +23,7 @@ NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
 def fits(source: Source, reading: Reading) -> bool:
-    """Browsers save a download as `.txt`."""
+    """Recognise WebVTT by its first word, since browsers may save a download as `.txt`."""
     return source.text.lstrip().startswith("WEBVTT")
 
 
@@ -32,6 +32,7 @@ def read(source: Source, reading: Reading) -> None:
     said: list[tuple[int, tuple[str, str]]] = []
     if any(VOICE.search(cue) for _, cue in cues):
         for number, cue in cues:
+            # Speakers and their words alternate. Any words before the first `<v>` tag have no speaker.
             parts = [_plain(part) for part in ("", *VOICE.split(cue))]
             said += [(number, pair) for pair in zip(parts[::2], parts[1::2], strict=True) if any(pair)]
     else:
@@ -47,6 +48,7 @@ def _cues(source: Source) -> list[tuple[int, list[str]]]:
     source.check_lines(limits.TRANSCRIPT_LINES)
     lines = [line.strip() for line in source.text.split("\n")]
     cues: list[tuple[int, list[str]]] = []
+    # Whether the line is inside a block that is not a cue, such as a NOTE.
     aside = False
     for index, line in enumerate(lines):
         opens_block = not index or not lines[index - 1]

@@ -26,11 +26,12 @@ def read_codebook(path: Path | str, encoding: str | None = None) -> Codebook:
 
 
 def likeness(cells: list[str]) -> int:
+    """How much a row looks like a codebook's header, on the scale of `headers.likeness`."""
     return 2 if _columns(cells) else 0
 
 
 def from_grid(grid: Grid) -> Codebook:
-    """Empty if the table is not a codebook."""
+    """The codebook in a table, or an empty one if the table is not a codebook."""
     codebook: Codebook = {}
     for top, (_, header) in enumerate(grid.rows[:TOP_ROWS], 1):
         if columns := _columns(header):
@@ -62,7 +63,7 @@ def _columns(cells: list[str]) -> list[int]:
 
 
 def _define(codebook: Codebook, name: object, definition: str) -> None:
-    # `None` is no entry: being unlabelled is a class of its own in every codebook.
+    # A row for `None` is skipped: "unlabelled" is already a class of its own with every codebook.
     if not (label := as_label(name)):
         return
     if len(definition) > limits.DEFINITION_CHARACTERS:

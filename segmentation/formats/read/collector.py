@@ -1,4 +1,4 @@
-"""What the readers fill: one corpus, and an account of each file."""
+"""Collects what the readers find: one corpus, and a report on each file."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -23,13 +23,16 @@ class Choices:
     """The researcher's corrections to how files are read."""
 
     columns: Mapping[Role, str] = field(default_factory=dict)
-    """A header for a role. An empty one says that the tables have no such column."""
+    """The header of the column that holds the dialogue's id, the speaker or the text.
+
+    An empty header means that the tables have no such column.
+    """
     labels: list[str] | None = None
-    """The headers of all label columns, or `None` for those with usual headers."""
+    """The headers of all label columns. With `None`, label columns are recognised by their headers."""
     encoding: str | None = None
     unit: Unit | None = None
     replace_codebook: bool = False
-    """Remove the labels that a codebook among the files lacks, even where the study is using them."""
+    """Remove the study's labels that an imported codebook lacks, even those that are in use."""
 
 
 @dataclass
@@ -39,7 +42,7 @@ class FileReport:
     dialogues: int = 0
     utterances: int = 0
     columns: dict[str, str] = field(default_factory=dict)
-    """The header that each role was read from."""
+    """The headers of the columns that the dialogue's id, the speaker and the text were read from."""
     labels: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """Columns or keys that held something and were not read."""
@@ -51,25 +54,36 @@ class FileReport:
 
 
 def labels_by_set(dialogue: Dialogue) -> Iterator[tuple[str, Labels]]:
-    """Every list of labels in the dialogue. Those of responses make the set `CROWD`."""
+    """Every list of labels in the dialogue, with its label set's name.
+
+    Volunteers' labels are named `CROWD`.
+    """
     yield from dialogue.labels.items()
     yield from ((CROWD, each.labels) for each in dialogue.responses if each.labels)
 
 
 @dataclass
 class Reading:
+    """What has been read so far in one import.
+
+    Readers pass each dialogue to `add`, which enforces the limits.
+    """
+
     choices: Choices = field(default_factory=Choices)
     lengths: dict[str, int] = field(default_factory=dict)
-    """The dialogues that a file of results can refer to: the study's, and those read so far."""
+    """The length of each dialogue in the study or read so far, by id.
+
+    Result files refer to these dialogues.
+    """
     set_names: dict[str, str] = field(default_factory=dict)
-    """Label sets by their folded names, so that `TeacherTag` joins `teacher tag`."""
+    """Label sets' names under `fold(name)`, so that a column `TeacherTag` joins the set `teacher tag`."""
     corpus: Corpus = field(default_factory=Corpus)
     codebook: Codebook | None = None
     """Set if one of the files is a codebook table."""
     expects_codebook: bool = False
-    """Set by a line of a study file which says that the file's first line has a codebook."""
+    """Whether a line of a study file said that the codebook is on the file's first line."""
     places: dict[str, str] = field(default_factory=dict)
-    """Where each dialogue begins, by its id."""
+    """The file and line where each dialogue begins, by its id, for messages."""
     files: list[FileReport] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     headers: dict[str, None] = field(default_factory=dict)
@@ -82,10 +96,11 @@ class Reading:
 
     @property
     def report(self) -> FileReport:
-        """That of the file being read."""
+        """The report on the file that is being read."""
         return self.files[-1]
 
     def add(self, dialogue: Dialogue, place: str) -> None:
+        """Add a dialogue, or merge it with an earlier one of the same id. `place` is its file and line."""
         if not 0 < len(dialogue) <= limits.DIALOGUE_UTTERANCES:
             raise Fault(
                 f"dialogue {dialogue.id!r} has {len(dialogue):,} utterances; it needs at least one, and "
@@ -106,7 +121,7 @@ class Reading:
         held = self._by_id.get(dialogue.id)
         where = f"in {self.places[dialogue.id]}" if held else "earlier on this line"
         if not held:
-            # Responses go in as additions even here, so that a line which repeats one is caught too.
+            # A new dialogue's responses also go through `additions` below, which finds repeated responses.
             held = self._by_id[dialogue.id] = replace(dialogue, responses=[])
             self.corpus.dialogues.append(held)
             self.places[dialogue.id] = place
@@ -135,7 +150,10 @@ class Reading:
             check_distinct(seen, name)
 
     def _unify_speakers(self, dialogue: Dialogue) -> None:
-        """One `teacher` among the `Teacher`s would be a change of speaker to every method."""
+        """Give each speaker one spelling.
+
+        Otherwise methods would take `teacher` and `Teacher` for two people.
+        """
         written = [name for name, _ in Counter(dialogue.speakers).most_common()]
         speller = Speller(map(tidy, written))
         spelt = {name: speller.spell(name) for name in written}
@@ -159,7 +177,10 @@ class Reading:
         self.corpus.unit = unit
 
     def set_choice(self, setting: Literal["aggregator", "reference"], name: str) -> None:
-        """Where files disagree, the first one's choice holds."""
+        """Record the study's aggregator or reference.
+
+        Where files disagree, the first file's choice is kept.
+        """
         first = getattr(self.corpus, setting) or name
         setattr(self.corpus, setting, first)
         note = f"Its {setting} was left out, since an earlier dialogue names {first!r}."
@@ -170,7 +191,8 @@ class Reading:
         known = origins.setdefault(name, origin)
         if not same_origin(known, origin):
             raise Fault(f"{name!r} has another origin here than earlier in this import. Rename one of them.")
-        # A study file's first line has the most details, and its lines may have been reordered.
+        # Keep the details from every line: only a study file's first line has them all, and its lines may
+        # have been reordered.
         origins[name] = Origin.from_details(known.kind, origin.details | known.details)
 
     def add_codebook(self, codebook: Codebook) -> None:

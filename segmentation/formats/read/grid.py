@@ -1,4 +1,4 @@
-"""Delimited text and workbooks as rows of trimmed cells."""
+"""CSV, TSV and Excel files as rows of cells, without white space around the cells."""
 
 import csv
 import datetime
@@ -16,12 +16,12 @@ from segmentation.formats.read.source import Source, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 TOP_ROWS = 50
-"""How far down a header is looked for."""
+"""The header must be among this many first rows."""
 
 Row = tuple[int, list[str]]
-"""A line number and its cells. Empty rows are never given."""
+"""A line number and the line's cells. Empty rows are left out."""
 
-# The column and row of a cell whose tag has something inside it.
+# In a sheet's XML, this finds the column letters and row number of each cell that is not empty.
 FILLED_CELL = re.compile(rb"<(?:\w+:)?c (?=[^<>]*+(?<!/)>(?!</))[^<>]*?\br=.([A-Z]{1,3})([0-9]{1,9})")
 
 
@@ -38,7 +38,11 @@ class Grid:
 
 
 def read_grids(source: Source, likeness: Callable[[list[str]], float]) -> list[Grid]:
-    """A workbook's visible sheets, or a text file split where its rows have most `likeness` to a header."""
+    """One grid for each visible sheet of a workbook, or one for a text file.
+
+    `likeness` scores how much a row looks like a header. A text file is split at the separator that gives the
+    best score.
+    """
     if source.suffix in WORKBOOK_SUFFIXES:
         return _sheets(source)
     separator = max(",\t;|", key=lambda each: _fitness(top_rows(source, each), likeness))
@@ -53,13 +57,14 @@ def read_grids(source: Source, likeness: Callable[[list[str]], float]) -> list[G
             # People type a space after a closing quotation mark, which the csv module takes for text.
             rows = list(_split(source, re.sub(rf'" +(?=[\n{separator}]|$)', '"', source.text), separator))
     if separator == "\t" and _is_rectangle(source.text, more_lines_than=len(rows)):
-        # A quotation that opens in one row and closes in a later one would swallow those between.
+        # Every line is a full row, yet some were joined: a quotation mark in the words was taken to open a
+        # quoted cell. So read the file again without quoting.
         rows = list(_split(source, source.text, separator, quoting=False))
     return [Grid(source, rows)]
 
 
 def _check_size(source: Source, separator: str) -> None:
-    """A row takes hundreds of bytes once it is split, so too many are refused before any is kept."""
+    """Refuse an oversized table before splitting it, since a split row takes hundreds of bytes of memory."""
     source.check_lines(limits.TABLE_LINES)
     most_rows = limits.STUDY_UTTERANCES + TOP_ROWS
     if source.text.count("\n") < most_rows and source.text.count(separator) <= limits.TABLE_CELLS:
@@ -77,7 +82,7 @@ def _check_size(source: Source, separator: str) -> None:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A `StringIO` of the whole text would take four bytes a character."""
+    """The text's lines, a megabyte at a time. One `StringIO` of it all would take four bytes a character."""
     start = 0
     while start < len(text):
         stop = text.find("\n", start + limits.MEGABYTE) + 1 or len(text)
@@ -98,6 +103,7 @@ def top_rows(source: Source, separator: str) -> list[list[str]]:
 
 
 def _fitness(rows: list[list[str]], likeness: Callable[[list[str]], float]) -> tuple[float, int]:
+    """Ranks separators: by the most header-like row, then by how many rows have more than one cell."""
     return max(map(likeness, rows), default=0), sum(len(cells) > 1 for cells in rows)
 
 
@@ -156,7 +162,11 @@ def _sheets(source: Source) -> list[Grid]:
 
 
 def _check_unpacked(source: Source) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell in a tiny file can exhaust the memory."""
+    """Refuse a workbook that would exhaust the memory.
+
+    A sheet is loaded as a full rectangle of cells, so even a tiny file can do that if it has one cell far
+    from the rest.
+    """
     if not zipfile.is_zipfile(io.BytesIO(source.data)):
         return
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
@@ -184,7 +194,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _shown(cell: object) -> str:
-    """A cell as a spreadsheet shows it: the answer 12 is not `12.0`."""
+    """A cell's text as a spreadsheet shows it: the number 12 becomes `12`, not `12.0`."""
     match cell:
         case str():
             return cell

@@ -1,4 +1,7 @@
-"""Telling from a table's header which column is which."""
+"""Working out which columns of a table hold the dialogue's id, the speaker, the text and the labels.
+
+In the readers, the first three of these are called a column's role.
+"""
 
 import re
 import unicodedata
@@ -11,7 +14,7 @@ from segmentation.formats.read.grid import Row
 from segmentation.formats.read.source import Fault
 
 VAGUE_IDS = ("filename", "file", "id")
-"""Headers that may name a dialogue, but may as well name each row."""
+"""A column with one of these headers may hold dialogues' ids, or may only number the rows."""
 
 _DIALOGUE = (
     *("dialogue", "dialog", "dial", "session", "conversation", "conv"),
@@ -19,7 +22,8 @@ _DIALOGUE = (
 )
 
 USUAL: dict[Role, list[str]] = {
-    # In order of preference: beside `Text`, a column headed `Utterance` is more likely a number.
+    # Each list is in order of preference. For example, where there is a column `Text`, one headed `Utterance`
+    # most likely holds numbers.
     "text": [
         *("text", "utterancetext", "messagetext", "content", "sentence", "utterance", "message", "sentences"),
         *("utterances", "transcription", "speech", "transcript", "dialogue", "dialog", "body", "words"),
@@ -44,13 +48,15 @@ PANDAS_INDEX = re.compile(r"Unnamed: [0-9.]+")
 
 @dataclass
 class Layout:
+    """A table's header, with the index of the column for each role and those of the label columns."""
+
     header: list[str]
     roles: dict[Role, int]
     labels: list[int]
 
 
 def key(header: str) -> str:
-    """`Session ID`, `session_id` and `sessionId` are one header."""
+    """A header's form for comparing, in which `Session ID`, `session_id` and `sessionId` are equal."""
     plain = unicodedata.normalize("NFKC", header).casefold()
     return "".join(filter(str.isalnum, plain)) or plain
 
@@ -63,7 +69,11 @@ def is_label(header: str) -> bool:
 
 
 def likeness(cells: list[str], choices: Choices) -> float:
-    """How many kinds of column a row names. One without text can at best be a near miss."""
+    """Score how much a row looks like a transcript table's header.
+
+    A row that names a text column scores 1 or more, and gains a point each for a speaker, a dialogue and a
+    label column. A row that names no text column scores below 1.
+    """
     short = [cell for cell in cells if 0 < len(cell) <= 100]
     keys = set(map(key, short))
     named = {role for role in ROLES if keys & {key(choices.columns.get(role, "")), *USUAL[role]}}
@@ -74,7 +84,7 @@ def likeness(cells: list[str], choices: Choices) -> float:
 
 
 def lay_out(header: list[str], body: list[Row], choices: Choices) -> Layout | None:
-    """The columns under `header`, or `None` if there is no text among them."""
+    """Find each column's role from its header and its cells. Returns `None` if no column holds the text."""
     layout = Layout(header, {}, [])
     wanted = set(map(key, choices.labels or []))
     layout.labels = [index for index, name in enumerate(header) if name and key(name) in wanted]
@@ -87,14 +97,15 @@ def lay_out(header: list[str], body: list[Row], choices: Choices) -> Layout | No
         if role == "text":
             misleading = {key(name) for index, name in enumerate(header) if _holds_ids(name, body, index)}
             names = [name for name in names if name not in misleading]
-        # A column that was left empty must not hide another that was filled in.
+        # Where two columns have a usual header for this role, prefer the one that is not empty.
         filled = {name for at, name in enumerate(map(key, header)) if name in names and any(column(body, at))}
         _assign(layout, body, role, sorted(names, key=lambda name: name not in filled))
     for role in open_roles:
         if role not in layout.roles and role != "dialogue":
             _infer(layout, body, role)
 
-    # A column headed only `id` may number the rows, and one headed `Transcript` may hold whole turns.
+    # Check that the dialogue column really holds dialogues' ids. One headed `id` may number the rows, and one
+    # headed `Transcript` may hold what was said.
     if "dialogue" in open_roles and (index := layout.roles.get("dialogue")) is not None:
         ids = column(body, index)
         vague = key(header[index]) in VAGUE_IDS
@@ -119,7 +130,10 @@ def is_nameless(header: str) -> bool:
 
 
 def _holds_ids(header: str, body: list[Row], index: int) -> bool:
-    """`Utterance` may head the utterances' numbers, and `Dialogue` the dialogues' names."""
+    """Whether a column with a text-like header holds ids instead.
+
+    `Utterance` may head the utterances' numbers, and `Dialogue` the dialogues' names.
+    """
     name = key(header)
     if name == "text" or name not in USUAL["text"]:
         return False
@@ -131,6 +145,7 @@ def _holds_ids(header: str, body: list[Row], index: int) -> bool:
 
 
 def _alternates(cells: list[str]) -> bool:
+    """Whether a value comes back after another one, as speakers do and dialogues' ids do not."""
     runs = [cell for cell, _ in groupby(filter(None, cells))]
     return len(runs) > len(set(runs))
 
@@ -165,7 +180,7 @@ def _infer(layout: Layout, body: list[Row], role: Role) -> None:
             layout.roles[role] = index
             return
 
-    # Speakers stand just left of their words.
+    # Otherwise go by position: the speaker column is usually just left of the text column.
     beside = layout.roles.get("speaker" if role == "text" else "text")
     index = -1 if beside is None else beside + (1 if role == "text" else -1)
     if index not in free or is_label(layout.header[index]):
@@ -177,7 +192,7 @@ def _infer(layout: Layout, body: list[Row], role: Role) -> None:
         fits = is_nameless(name) and any(" " in cell for cell in cells)
     else:
         unnamed = is_nameless(name) or not any(map(str.isalpha, name[2:])) or name in cells
-        # Between the turn's number and its words, they are speakers whatever the header says.
+        # A column between `Turn` and the text may hold speakers, whatever its own header is.
         after_turn = index > 0 and key(layout.header[index - 1]) == "turn"
         fits = key(name) == "s" or ((unnamed or after_turn) and len(set(cells)) <= max(2, len(cells) / 2))
     if cells and wordy and fits:

@@ -15,6 +15,7 @@ SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, refusing a repeated key. The `json` module would silently keep the last value."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         repeated = next(
@@ -44,7 +45,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         if listed and text[at] == "]":
             at, listed = skip(at + 1), False
             continue
-        # The decoder is shown only a window of the text, so that no one value can exhaust the memory.
+        # The decoder gets only a slice of the text, so that one huge value cannot exhaust the memory.
         if not window or at - start > limit // 4:
             start, window = at, text[at : at + limit + limit // 4]
         try:
@@ -57,7 +58,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
                     "Put each dialogue in an object of its own, one a line."
                 ) from None
             blamed = line + text.count("\n", at, start + error.pos)
-            # A line that was cut short is noticed only on the next one.
+            # The decoder notices a truncated line only at the start of the next, so name the earlier line.
             if error.colno == 1 and blamed == line + 1:
                 blamed = line
             cause = error.msg.removesuffix(" at").lower()

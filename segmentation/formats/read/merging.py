@@ -1,4 +1,4 @@
-"""What a second copy of a dialogue adds to the first, whether that is in another file or in the study."""
+"""Merging two copies of one dialogue: from two files, or from a file and the study."""
 
 from collections.abc import Collection, Mapping
 
@@ -8,9 +8,10 @@ from segmentation.origins import Origin
 from segmentation.records import Dialogue, Labels, Response
 
 Merges = Mapping[str, str]
-"""From the folded spelling of each label that was merged away to the label that took its place."""
+"""For each label that was merged into another, maps `fold(label)` to that other label."""
 
 TELLING_DETAILS = ("method", "parameters", "model", "seed", "saw", "blind")
+"""If two origins differ in one of these, their segmentations or labels must not share a name."""
 
 
 def additions(
@@ -19,9 +20,13 @@ def additions(
     redacted: Collection[int] = (),
     merges: Mapping[str, Merges] | None = None,
 ) -> Dialogue:
-    """The parts of `new` that `held` lacks. Anything that would replace a part of `held` is a fault.
+    """The parts of `new` that `held` lacks. Raises `Fault` if `new` contradicts `held`.
 
     The result's `speakers` and `texts` are empty lists, unless `held` has none and `new` supplies them.
+    Utterances whose indexes are in `redacted` are neither compared nor filled in. `merges` gives each label
+    set's merged labels.
+
+    A fault's message is unfinished: the caller ends it with where `held` is, such as "in the study".
     """
     if len(new) != len(held):
         raise Fault(f"dialogue {new.id!r} has {len(new)} utterances here, but {len(held)}")
@@ -61,6 +66,7 @@ def additions(
 
 
 def absorb(held: Dialogue, added: Dialogue) -> None:
+    """Add the result of `additions` to `held`, in place."""
     held.speakers = added.speakers or held.speakers
     held.texts = added.texts or held.texts
     held.segmentations |= added.segmentations
@@ -72,7 +78,7 @@ def absorb(held: Dialogue, added: Dialogue) -> None:
 
 
 def same_origin(first: Origin, second: Origin) -> bool:
-    """Whether two sets of one name may be joined: people's work never mixes with a model's, for one."""
+    """Whether two segmentations or label sets of one name may be joined. A person's and a model's may not."""
     return first.kind == second.kind and all(
         first.details[key] == second.details[key]
         for key in TELLING_DETAILS
@@ -83,6 +89,7 @@ def same_origin(first: Origin, second: Origin) -> bool:
 def _supplied(
     dialogue: str, what: str, held: list[str], new: list[str], redacted: Collection[int]
 ) -> list[str]:
+    """The speakers or texts that `new` fills in, or an empty list if it adds none."""
     if held == new or not any(new):
         return []
     if not any(value for index, value in enumerate(held) if index not in redacted):
@@ -95,6 +102,7 @@ def _supplied(
 
 
 def _joined(what: str, held: Labels, new: Labels, merges: Merges) -> Labels:
+    """`held`, with the utterances that it does not rate filled in from `new`."""
     joined = held.copy()
     for index, (old, label) in enumerate(zip(held, new, strict=True)):
         if label is None or label == old:
@@ -108,7 +116,7 @@ def _joined(what: str, held: Labels, new: Labels, merges: Merges) -> Labels:
 
 
 def _same_marks(held: Response, new: Response) -> bool:
-    """A copy that says nothing of roles or labels, as in a segeval file, does not contradict them."""
+    """Whether two responses agree. `new` may lack roles or labels, as a copy from a segeval file does."""
     if held.boundaries.tobytes() != new.boundaries.tobytes():
         return False
     if new.satellites is not None and (

@@ -12,17 +12,18 @@ from segmentation.formats.read.registry import SUFFIXES, JsonReader, Reader, fin
 from segmentation.formats.read.source import Source, printable, quoted
 
 NOT_DATA = ("readme", "license", "licence")
+"""Files with these names are skipped in a folder, whatever their suffix."""
 
 
 def read_paths(paths: Iterable[Path | str], choices: Choices | None = None) -> Reading:
-    """Read files and folders that stand alone. `read_into` adds to what a study has."""
+    """Read files and folders on their own, without a study to add them to."""
     reading = Reading(choices or Choices())
     read_into(reading, paths)
     return reading
 
 
 def read_into(reading: Reading, paths: Iterable[Path | str], root: Path | None = None) -> None:
-    """Read all of `paths`, or refuse. Messages name a file from `root`, if that is given."""
+    """Read all of `paths`, or raise `Refusal`. Messages give paths relative to `root`, if that is set."""
     sources = _sources([Path(path) for path in paths], root, reading)
     postponed = []
     for source in sources:

@@ -1,4 +1,4 @@
-"""segeval's linear masses: each coder's segment lengths for each item, with no text."""
+"""The segeval package's JSON and tables: each coder's segment lengths ("masses") for each item."""
 
 from typing import Any
 
@@ -28,11 +28,12 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
 
 
 def likeness(cells: list[str]) -> int:
+    """How much a row looks like a segeval table's header, on the scale of `headers.likeness`."""
     return 2 if fold(cells[0]) in ("coder", "annotator") and len(cells) > 1 else 0
 
 
 def read_grid(grid: Grid, reading: Reading) -> bool:
-    """Read a table of one item, a coder a row, if that is what it is."""
+    """Read a table that has one item, with a row for each coder. Returns `False` if it is no such table."""
     top = next((row for row, (_, cells) in enumerate(grid.rows, 1) if likeness(cells)), None)
     if top is None or not grid.rows[top:]:
         return False

@@ -18,7 +18,7 @@ IN_PARTS = "Split it between dialogues, and import the parts one after another."
 
 
 Choice = Literal["text", "role", "labels", "encoding", "unit"]
-"""A correction to how files are read. The page, the API and the command each have a way to make it."""
+"""The kinds of correction that a researcher can make to how files are read. See `collector.Choices`."""
 
 OPTIONS: dict[Choice, str] = {
     "text": "To choose the column, add --column text=HEADER.",
@@ -38,11 +38,12 @@ class Unreadable(Refusal):
 
 
 class Fault(Unreadable):
-    """A cause without its place. `located` adds that."""
+    """An error in a file whose message does not yet say where it is. Raise it inside `located`."""
 
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
+    """Put `place`, such as a file's name and line, before the message of any `Fault` raised inside."""
     try:
         yield
     except Fault as fault:
@@ -54,18 +55,23 @@ def printable(text: str) -> str:
 
 
 def quoted(value: object) -> str:
-    """A value from a file, short and harmless enough for a message."""
+    """A value from a file, escaped and shortened for use in a message."""
     shown = repr(value)
     return shown if len(shown) <= 80 else f"{shown[:77]}..."
 
 
 @dataclass
 class Source:
+    """One file of an import. Its content is read on first use, and then cached."""
+
     path: Path
     name: str
     """What messages call the file."""
     encoding: str | None = None
-    """How to read it if it is not Unicode. That is never guessed: a wrong guess changes words silently."""
+    """The encoding to use if the file is not Unicode.
+
+    It is never guessed, since a wrong guess would silently change words.
+    """
 
     @property
     def suffix(self) -> str:
@@ -100,7 +106,7 @@ class Source:
         return text
 
     def check_lines(self, limit: int) -> None:
-        """Counting is quick and takes no memory, unlike splitting millions of lines."""
+        """Refuse a file with too many lines, before splitting it into lines takes the memory."""
         if self.text.count("\n") > limit:
             raise Refusal(f"{self.name}: the limit for such a file is {limit:,} lines.")
 

@@ -1,4 +1,4 @@
-"""Reading the study file: JSON Lines, one dialogue a line. docs/reference/files.md lists its keys."""
+"""Turnmark's own format, the study file: JSON Lines, one dialogue a line. The manual lists its keys."""
 
 import json
 from typing import Any
@@ -65,6 +65,7 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
 
 
 def _read_header(entry: dict[str, Any], reading: Reading) -> None:
+    """Read what a line says about the whole study: its unit, aggregator, reference, codebook and origins."""
     if (unit := entry.get("unit")) is not None:
         if unit not in UNITS:
             raise Fault(f"the unit must be one of {', '.join(UNITS)}, not {quoted(unit)}.")
@@ -87,7 +88,7 @@ def _read_header(entry: dict[str, Any], reading: Reading) -> None:
 
 
 def _read_aggregator(entry: dict[str, Any]) -> str | None:
-    """The study's own or, where the line does not say, the one that made the line's consensus."""
+    """The study's aggregator or, if the line does not name it, the one that made the line's consensus."""
     names = list(AGGREGATORS)
     if (stated := entry.get("aggregator")) is None:
         used = entry[CROWD].get("aggregator") if isinstance(entry.get(CROWD), dict) else None
@@ -110,8 +111,9 @@ def _read_origin(value: object) -> Origin:
         written = json.dumps(details, ensure_ascii=False, allow_nan=False)
     except (ValueError, RecursionError):
         raise Fault("an origin holds a number that is too large, or is nested too deeply.") from None
+    # JSON writes a NUL as an escape. Undo that, skipping escaped backslashes, so that the check finds it.
     check_storable(written.replace("\\\\", "").replace("\\u0000", "\0"), "an origin")
-    # Results are withheld and labels merged by these, so their shape cannot be left to chance.
+    # Rules read these keys, to withhold circular scores and to merge labels, so their types are checked.
     if not all(isinstance(name, str) for name in as_list(details.get("saw", []), "'saw'")):
         raise Fault("'saw' must be a list of names.")
     if "saw" in details:
@@ -129,7 +131,7 @@ def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, reading: Reading
     def label_set(key: str) -> list[str | None]:
         if key not in sets:
             reading.count_marks(len(utterances))
-            # Keys that differ only in spacing are one name, and so share one list.
+            # Keys that differ only in spacing name the same label set, and so share one list.
             sets[key] = dialogue.labels.setdefault(
                 as_set_name(key, "label set"), [UNLABELLED] * len(utterances)
             )

@@ -25,7 +25,7 @@ DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
 
 
 def is_delimited(source: Source, reading: Reading) -> bool:
-    """Excel saves a table as tab-separated `.txt`."""
+    """Whether a `.txt` file starts with a table's header. Excel saves tab-separated tables as `.txt`."""
     rows = top_rows(source, "\t")[:5] + top_rows(source, ",")[:1] + top_rows(source, ";")[:1]
     return any(headers.likeness(cells, reading.choices) > 2 for cells in rows)
 
@@ -43,7 +43,7 @@ def read(source: Source, reading: Reading) -> None:
     has_speakers = any(layout and "speaker" in layout.roles and body for _, layout, body in tables)
     said: set[str] = set()
     for grid, layout, body in tables:
-        # Beside a transcript, a sheet of text that nobody speaks holds notes or a codebook's examples.
+        # If another sheet has speakers, a sheet without them holds notes or a codebook's examples.
         if layout is None or (has_speakers and "speaker" not in layout.roles):
             lacking = "speaker" if layout else "text"
             reading.report.notes.append(
@@ -51,7 +51,8 @@ def read(source: Source, reading: Reading) -> None:
             )
             continue
         texts = set(column(body, layout.roles["text"])) - {""}
-        # People keep a draft or a second coding of the same lesson on another sheet.
+        # Skip a sheet whose texts were nearly all read already: it is a draft or a second coding of one
+        # lesson.
         if said and "dialogue" not in layout.roles and len(texts - said) <= len(texts) / 4:
             reading.report.notes.append(
                 f"The sheet {quoted(grid.sheet)} repeats an earlier one and was left out."
@@ -69,7 +70,7 @@ def read(source: Source, reading: Reading) -> None:
 
 
 def _read_other(grid: Grid, reading: Reading) -> None:
-    """A table without text may still be a codebook or segeval's masses."""
+    """Read a table that has no text column as a codebook or a segeval table, or else refuse it."""
     if labels := codebook.from_grid(grid):
         reading.report.format = f"codebook of {len(labels)} labels"
         with located(grid.source.name):
@@ -87,6 +88,7 @@ def _read_other(grid: Grid, reading: Reading) -> None:
 
 
 def _find_table(grid: Grid, reading: Reading) -> tuple[Layout | None, list[Row]]:
+    """Take the most header-like row as the header. Returns its columns' roles and the rows below it."""
     scores = [headers.likeness(cells, reading.choices) for _, cells in grid.rows[:TOP_ROWS]]
     top = scores.index(max(scores))
     number, header = grid.rows[top]
@@ -104,8 +106,8 @@ def _find_table(grid: Grid, reading: Reading) -> tuple[Layout | None, list[Row]]
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
-    """Each pasted file may have its own case, spacing and byte order mark."""
-    # One letter settles nearly every row cheaply.
+    """Whether a row repeats the header, apart from case, spacing and a byte order mark."""
+    # Comparing one letter first rules out nearly every row cheaply.
     if (
         len(cells) != len(header)
         or sum(map(bool, header)) < 2
@@ -160,10 +162,14 @@ def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, rea
 
 
 def _check_widths(grid: Grid, layout: Layout, body: list[Row], spoken: list[int]) -> None:
-    """A stray or missing separator moves cells into their neighbours' columns."""
+    """Refuse a row with too many or too few cells.
+
+    A stray or missing separator shifts cells to other columns.
+    """
     width = len(layout.header)
     for number, cells in body:
-        # A row that ends before the speaker may be an empty one that kept its number, or may be lost words.
+        # A short row is harmless if it holds only a row number. If it has letters, they may be misplaced
+        # words.
         cut_short = len(cells) <= max(spoken) and (len(cells) > min(spoken) or any(map(_has_letters, cells)))
         if cut_short or any(cells[width:]):
             raise Refusal(
@@ -180,7 +186,8 @@ def _ids(grid: Grid, layout: Layout, body: list[Row], default_id: str) -> list[s
     if "dialogue" not in layout.roles:
         return [default_id] * len(body)
     ids = column(body, layout.roles["dialogue"])
-    # An id that is written only on its dialogue's first row, as in merged cells, holds until the next.
+    # If each id is written only on its dialogue's first row, as merged cells are, it applies until the next
+    # id.
     written_once = not any(above and above == below for above, below in pairwise(ids))
     for row, written in enumerate(ids):
         if not written:
@@ -191,6 +198,10 @@ def _ids(grid: Grid, layout: Layout, body: list[Row], default_id: str) -> list[s
 
 
 def _label_sets(layout: Layout, body: list[Row], reading: Reading) -> dict[str, int]:
+    """The column of each label set, by its name.
+
+    Columns that share a header but differ get numbered names.
+    """
     sets: dict[str, int] = {}
     for index in layout.labels:
         name = as_set_name(layout.header[index].lower(), "label set")
@@ -220,7 +231,10 @@ def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], readi
 
 
 def _report_dates(layout: Layout, body: list[Row], reading: Reading) -> None:
-    """Excel turns the answer 1/2 into a date as it is typed, and what was said cannot be recovered."""
+    """Warn of text stored as a date.
+
+    Excel turns the answer 1/2 into one as it is typed, and that is for good.
+    """
     texts = column(body, layout.roles["text"])
     if rows := [
         number for (number, _), text in zip(body, texts, strict=True) if DATE_OR_TIME.fullmatch(text)

@@ -29,7 +29,7 @@ def read(source: Source, reading: Reading) -> None:
         if RULE.fullmatch(line):
             rules.append(number)
         elif TITLED_RULE.fullmatch(line):
-            # Above the first utterance it is only the transcript's title.
+            # A line such as `=== Title ===` is a boundary, unless it comes before the first utterance.
             rules += [number] if lines else []
         elif line:
             lines[number] = line

@@ -1,4 +1,8 @@
-"""Checks of single values, shared by the readers."""
+"""Checks of single values, shared by the readers. Each `as_` function returns a clean value or raises
+`Fault`.
+
+Their `what` argument is the value's description in the error message.
+"""
 
 import re
 import unicodedata
@@ -15,15 +19,15 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--")
 NO_LABEL = frozenset({"", "none", "nan", "null", "n/a", "#n/a", "<na>"})
 R_MISSING = "NA"
-"""Only in capitals: `na` is one of Switchboard's dialogue acts."""
+"""How R writes a missing value. It is matched only in capitals, since `na` is a Switchboard dialogue act."""
 NEEDLESS_POINT = re.compile(r"^([0-9]+)\.0$")
 
 
 @lru_cache(maxsize=4096)
 def fold(label: str) -> str:
-    """The same for spellings that differ only in case, spacing or the shape of quotes and dashes.
+    """A label's form for comparing, which ignores case, spacing and the shape of quotes and dashes.
 
-    Also for `2` and `2.0`: pandas writes the latter in any column that has an empty cell.
+    It also makes `2.0` equal to `2`, since pandas writes `2.0` in any column that has an empty cell.
     """
     plain = "".join(unicodedata.normalize("NFKC", label).casefold().translate(AUTOCORRECTED).split())
     return NEEDLESS_POINT.sub(r"\1", plain)
@@ -34,7 +38,7 @@ def tidy(text: str) -> str:
 
 
 class Speller:
-    """Gives every spelling of a label or a name as the first of its kind in `preferred`."""
+    """Picks one spelling for each label or name: the first in `preferred` that matches under `fold`."""
 
     def __init__(self, preferred: Iterable[str]) -> None:
         self.spellings = {fold(label): label for label in reversed(list(preferred))}
@@ -44,7 +48,7 @@ class Speller:
 
 
 def as_text(value: object, what: str) -> str:
-    """Programs write an absent value as null, and an id or a spoken number as a number."""
+    """Also accepts null, as empty text, and a number, since programs write ids and spoken numbers so."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -69,7 +73,10 @@ def _checked(name: str, what: str, limit: int) -> str:
 
 
 def as_id(value: object) -> str:
-    """Its spacing is kept, since it may be a file's name. macOS stores an accent apart from its letter."""
+    """A dialogue's id. Its spacing is kept, since it may be a file's name.
+
+    Its accents are normalised, since macOS stores them apart from their letters in file names.
+    """
     what = "the dialogue id"
     return _checked(unicodedata.normalize("NFC", as_text(value, what)), what, limits.ID_CHARACTERS)
 
@@ -103,7 +110,7 @@ def as_list(value: object, what: str) -> list[Any]:
 
 
 def as_mapping(value: object, what: str) -> dict[str, Any]:
-    """An absent object is an empty one."""
+    """A JSON object. A missing one counts as empty."""
     if value is None:
         return {}
     if not isinstance(value, dict):
@@ -122,7 +129,7 @@ def as_whole(value: object, what: str) -> int:
 
 
 def as_boundaries(value: object, what: str, utterances: int | None = None) -> Boundaries:
-    """Segment lengths as flags. If `utterances` is given, they must cover exactly that many."""
+    """Turn segment lengths into a flag for each gap. If `utterances` is given, they must add up to it."""
     lengths = as_list(value, f"the list of segment lengths of {what}")
     if set(map(type, lengths)) != {int}:
         lengths = [as_whole(length, f"a segment length of {what}") for length in lengths]
@@ -153,7 +160,7 @@ def check_size(dialogues: int, utterances: int) -> None:
 
 
 def check_distinct(labels: Collection[str], name: str) -> None:
-    """`labels` are the folded spellings in the label set `name`."""
+    """Refuse a label set with too many different labels. Pass the labels through `fold` first."""
     if len(labels) > limits.SET_LABELS:
         raise Fault(
             f"the label set {name!r} would have more than {limits.SET_LABELS:,} different labels, which is "

@@ -29,7 +29,7 @@ aggregator are.
 
 
 class _Pipe(io.RawIOBase):
-    """Lets the zip file be handed on as it is written."""
+    """A file that only buffers what is written to it, so that the zip can be yielded piece by piece."""
 
     def __init__(self) -> None:
         self.written = bytearray()

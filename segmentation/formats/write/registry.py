@@ -1,4 +1,4 @@
-"""The formats that a study can be exported in."""
+"""The formats that can be exported. To add one, write its module in this folder and list it in `EXPORTS`."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

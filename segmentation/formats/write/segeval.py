@@ -13,7 +13,9 @@ Items = dict[str, dict[str, Boundaries]]
 
 
 def write_responses(study: StudyView) -> Iterator[bytes]:
-    """segeval has no unseen gaps, so a response to part of a dialogue is under an item of that range."""
+    """Each volunteer as a coder. segeval cannot express a gap that was not seen, so a response to part of a
+    dialogue goes under an item of its own, named after that range.
+    """
 
     def items(dialogue: Dialogue) -> Items:
         found: Items = {}
@@ -27,6 +29,8 @@ def write_responses(study: StudyView) -> Iterator[bytes]:
 
 
 def write_segmentations(study: StudyView) -> Iterator[bytes]:
+    """Each segmentation as a coder, the crowd's included."""
+
     def items(dialogue: Dialogue) -> Items:
         coders = study.crowd(dialogue).segmentations
         return {dialogue.id: coders} if coders else {}

@@ -38,5 +38,8 @@ def write(study: StudyView) -> Iterator[bytes]:
 
 
 def _within_a_cell(text: str) -> str:
-    """Excel spills what passes 32,767 characters into new rows, where it could start a formula."""
+    """Shorten text to fit a cell.
+
+    Excel spills anything past 32,767 characters into new rows, where it could start a formula.
+    """
     return text if len(text) <= 16_000 else f"{text[:16_000]} […]"

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet shows and never runs."""
+"""Writing CSV that is safe to open in a spreadsheet, where text that starts like a formula would be run."""
 
 import csv
 import io
@@ -24,9 +24,11 @@ def safe_cell(value: Cell) -> Cell | str:
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """All text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside it."""
+    """Rows as CSV. All text is quoted, so that a spreadsheet which splits at semicolons cannot start a new
+    cell, and so a formula, in the middle of it.
+    """
     buffer = io.StringIO()
-    # A table can have millions of cells, and nearly all are numbers or start with a letter.
+    # For speed, `safe_cell` is skipped for numbers and for text that starts with a letter or a digit.
     csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(
         [safe_cell(cell) if isinstance(cell, str) and not cell[:1].isalnum() else cell for cell in row]
         for row in rows

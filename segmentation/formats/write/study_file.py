@@ -1,4 +1,4 @@
-"""Writing the study file, which `study_file` reads."""
+"""Turnmark's own format, the study file: JSON Lines, one dialogue a line. `read/study_file.py` reads it."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from segmentation.formats.write.study_view import StudyView, crowd_details
 from segmentation.origins import Origin
 from segmentation.records import CROWD, Corpus, Dialogue, Response
 
-# A terminal would obey the first, and some programs end a line at the others.
+# Characters that JSON allows unescaped, but that terminals take as control codes or programs as line ends.
 TO_ESCAPE = re.compile("[\x80-\x9f\u2028\u2029]")
 
 DECIDING_DETAILS = ("kind", "method", "blind", "saw")
@@ -18,7 +18,7 @@ DECIDING_DETAILS = ("kind", "method", "blind", "saw")
 
 
 def write(study: StudyView) -> Iterator[bytes]:
-    """The codebook and the full origins can be far longer than a dialogue, so they are on one line only."""
+    """Only the first line has the codebook and the full origins, which can be longer than a dialogue."""
     choices = {"aggregator": study.header.aggregator, "reference": study.header.reference}
     whole = {key: name for key, name in choices.items() if name} | header(study.header)
     for number, dialogue in enumerate(study.dialogues()):
@@ -35,7 +35,12 @@ def header(corpus: Corpus) -> dict[str, Any]:
 
 
 def _brief_header(whole: dict[str, Any], dialogue: Dialogue) -> dict[str, Any]:
-    """What a later line needs, so that no selection of lines passes a model's work off as a person's."""
+    """The study's details for a line after the first: no codebook, and only `DECIDING_DETAILS` of each
+    origin.
+
+    Every line has these, so that a model's work is still known as such if someone imports only some of the
+    lines.
+    """
     brief: dict[str, Any] = whole | {"origins": {}}
     for group, names in (("segmentations", dialogue.segmentations), ("labels", dialogue.labels)):
         brief["origins"][group] = {

@@ -1,4 +1,4 @@
-"""What the writers are given."""
+"""The read-only view of a study that every writer is given."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,18 +11,21 @@ from segmentation.records import CROWD, Corpus, Dialogue
 
 
 class Crowd(NamedTuple):
+    """The votes and viewers of each gap in one dialogue, and the consensus that they give."""
+
     votes: list[int]
     viewers: list[int]
     consensus: Consensus
     segmentations: dict[str, Boundaries]
-    """The dialogue's own, and the crowd's if every gap has a viewer."""
+    """The dialogue's stored segmentations, and also the consensus if every gap has a viewer."""
 
 
 @dataclass(frozen=True)
 class StudyView:
-    """A study at one moment, read a dialogue at a time so that its size does not matter."""
+    """A study at one moment. Its dialogues are loaded one at a time, so a large study takes little memory."""
 
     header: Corpus
+    """Everything about the study but its dialogues."""
     dialogues: Callable[[], Iterator[Dialogue]]
     aggregator: str
     consensus: Callable[[Dialogue], Consensus]
@@ -37,7 +40,9 @@ class StudyView:
 
 
 def crowd_details(dialogue: Dialogue, consensus: Consensus) -> dict[str, list[Any]]:
-    """Whichever the crowd gives of `probabilities` (a gap), `roles` and `labels` (an utterance)."""
+    """The consensus's `probabilities` for each gap, and `roles` and `labels` for each utterance, where it has
+    them.
+    """
     details: dict[str, list[Any]] = {}
     if consensus.probabilities is not None:
         # A gap that nobody saw has NaN, the one value that differs from itself.

@@ -48,5 +48,8 @@ def _crowd_columns(dialogue: Dialogue, study: StudyView) -> list[Sequence[object
 
 
 def _openings(boundaries: Boundaries | None) -> list[int | None]:
-    """No gap lies before the first utterance."""
+    """For each utterance, 1 if it opens a segment and otherwise 0.
+
+    The first has `None`: no gap precedes it.
+    """
     return [] if boundaries is None else [None, *boundaries.astype(np.uint8).tolist()]

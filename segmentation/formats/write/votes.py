@@ -28,7 +28,7 @@ COLUMNS = (
 
 
 def write(study: StudyView) -> Iterator[bytes]:
-    """A row for each utterance of each response. There can be millions, so cells are rendered once each."""
+    """There can be millions of rows, so they are joined from cells that are each formatted only once."""
     yield csv_header(COLUMNS)
     cell = lru_cache(maxsize=1024)(lambda value: "" if value is None else csv_text([[value]]).rstrip())
     for dialogue in study.dialogues():
@@ -36,7 +36,7 @@ def write(study: StudyView) -> Iterator[bytes]:
         for number, response in enumerate(dialogue.responses):
             who = [response.volunteer, int(response.excluded), int(response.simulated), response.seconds]
             start = csv_text([[dialogue.id, number, *who]]).rstrip()
-            # One person counts once a gap: where their responses overlap, the earliest stands.
+            # A volunteer counts once at each gap: where their responses overlap, the earliest is counted.
             gaps = seen[response.volunteer][response.start : response.stop - 1]
             # The cells `boundary` and `counted` as a two-bit number, which indexes their four spellings.
             codes = response.boundaries * 2 + (~gaps & response.counts)

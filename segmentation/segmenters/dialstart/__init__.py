@@ -1,0 +1,1 @@
+"""Dial-Start, an unsupervised topic segmenter. `segmenter` describes the method."""

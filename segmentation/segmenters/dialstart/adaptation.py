@@ -1,8 +1,15 @@
-"""Dial-Start's two self-supervised steps, solved in closed form on top of a frozen encoder.
+"""Dial-Start's two self-supervised training steps, fitted to a study's own text with no boundaries given.
 
-Neighbouring-utterance matching finds the directions in which nearby utterances agree. The coherence
-step then learns what the two sides of a boundary sound like, from pseudo-boundaries. Neither is given
-a real boundary. The constants were chosen on every second dialogue of DialSeg711 and TIAGE.
+The authors fine-tune two BERT models. Here the sentence encoder stays unchanged ("frozen"), and each step is
+a linear model on its vectors, solved in closed form on a CPU:
+
+- Neighbouring-utterance matching finds the directions in which nearby utterances are alike. Projecting on
+  them gives vectors that reflect the topic better.
+- The coherence step segments with those vectors, takes the result as training data ("pseudo-boundaries"), and
+  learns by ridge regression what the utterances on each side of a boundary look like.
+
+On little text the fit is worse than none, so its weight shrinks to 0 as a study gets smaller. The constants
+were chosen on every second dialogue of DialSeg711 and TIAGE.
 """
 
 from collections.abc import Sequence
@@ -18,6 +25,7 @@ from segmentation.segmenters.dialstart.depth import Scores, depths, window_cosin
 from segmentation.segmenters.search import cheapest, scatter
 
 FEWEST_UTTERANCES = 200
+"""With this many utterances or fewer, nothing is fitted."""
 LAGS, DIRECTIONS, MATCHING_RIDGE, ADAPTED_SHARE = 6, 64, 0.8, 0.75
 ROUNDS, FOLDS, COHERENCE_RIDGE, ENDS_WEIGHT = 2, 5, 3.0, 0.5
 DEPTH_DISCOUNT, OPENING_DISCOUNT = 0.2, 0.6
@@ -25,13 +33,18 @@ DEPTH_DISCOUNT, OPENING_DISCOUNT = 0.2, 0.6
 
 @dataclass(frozen=True)
 class Adapter:
+    """The result of neighbouring-utterance matching. It maps the encoder's vectors to adapted ones."""
+
     strength: float
-    """From 0, which leaves the frozen encoder as it is, towards 1 on a large study."""
+    """The weight of the fit: 0 leaves the encoder's vectors as they are, and it nears 1 on a large study."""
     centre: Vectors
     directions: Vectors
 
     def __call__(self, vectors: Vectors) -> Vectors:
-        """Unit vectors. Part stays the frozen encoder's, which knows topics that are rare in the study."""
+        """Unit vectors that join the projection with the encoder's own vector.
+
+        The latter is kept because it also tells apart topics that are too rare in the study to be learned.
+        """
         if not self.strength:
             return normalised(vectors)
         share = ADAPTED_SHARE * self.strength
@@ -41,14 +54,15 @@ class Adapter:
 
 
 class Adaptation:
-    """The fit to some dialogues, each given as its utterances' unit vectors."""
+    """Both steps, fitted to some dialogues. Each dialogue is given as its utterances' unit vectors."""
 
     def __init__(self, frozen: Sequence[Vectors]) -> None:
         self.adapter = _match_neighbours(frozen)
         self.vectors = [self.adapter(vectors) for vectors in frozen]
         self.depths = [depths(window_cosines(vectors, 2)) for vectors in self.vectors]
         self.openings: list[Scores] = [np.zeros_like(depth) for depth in self.depths]
-        """How much each gap sounds like a boundary: standardised, then faded like the rest of the fit."""
+        """The coherence step's boundary score for each gap: standardised, then scaled down on a small study.
+        """
         if self.adapter.strength:
             regression = _GapRegression(frozen, self.adapter.centre)
             for _ in range(ROUNDS):
@@ -56,9 +70,12 @@ class Adaptation:
                 self.openings = [self.adapter.strength**0.5 * each for each in predictions]
 
     def topics(self, penalty: float = 1, min_length: int = 2) -> list[Boundaries]:
-        """Each dialogue's least-scatter segmentation.
+        """Segment each dialogue so that its vectors lie closest to their segments' means, with a cost a
+        boundary.
 
-        The price of a cut comes from all the dialogues. Set by each alone, it would split single-topic talk.
+        A boundary costs less at a deep gap and at one with a high `openings` score. The cost is scaled by the
+        variance over all the dialogues. Scaled by each dialogue's own, it would split even a dialogue that
+        has only one topic.
         """
         variances = [float(vectors.var(axis=0).sum()) for vectors in self.vectors if len(vectors) > 1]
         unit = penalty * max(float(np.mean(variances or [0])), 1e-3)
@@ -77,7 +94,11 @@ class Adaptation:
 
 
 def _match_neighbours(frozen: Sequence[Vectors]) -> Adapter:
-    """Solve the generalised eigenproblem of the covariance between neighbours against the covariance."""
+    """Find the directions in which utterances up to `LAGS` apart correlate most.
+
+    They solve the generalised eigenproblem of the covariance between neighbours against the overall
+    covariance.
+    """
     from scipy.linalg import eigh
 
     talks = [vectors for vectors in frozen if len(vectors) > 1]
@@ -102,9 +123,10 @@ def _match_neighbours(frozen: Sequence[Vectors]) -> Adapter:
 
 
 class _GapRegression:
-    """Ridge regression on the frozen vectors of the utterance before and the one after each gap.
+    """Ridge regression of pseudo-boundaries on the encoder's vectors of the two utterances around each gap.
 
-    Each fold of the gaps is predicted from the others, or it would only echo its own pseudo-boundaries.
+    The gaps are split into folds, and each fold is predicted from the others. Otherwise the predictions would
+    merely repeat the pseudo-boundaries.
     """
 
     def __init__(self, frozen: Sequence[Vectors], centre: Vectors) -> None:
@@ -116,7 +138,8 @@ class _GapRegression:
         self.gap_edges = np.maximum(lengths - 1, 0).cumsum()[:-1]
         stops = lengths.cumsum()
         self.folds = np.array_split(np.setdiff1d(np.arange(len(self.centred)), stops - 1), FOLDS)
-        # Where a dialogue ends and starts, a segment surely does: the only true examples that come free.
+        # A dialogue's last utterance surely ends a segment, and its first surely opens one. These are the
+        # only true examples that need no annotation.
         last, first = (stops - 1)[lengths > 1], (stops - lengths)[lengths > 1]
         self.ends = np.hstack([self.centred[last], self.centred[first]]).sum(axis=0)
         grams = [(pairs.T @ pairs).astype(np.float64) for pairs in map(self._pairs, self.folds)]
@@ -142,7 +165,10 @@ class _GapRegression:
 
 
 def _ridge(gram: NDArray[Any], weight: float) -> NDArray[Any]:
-    """A multiple of the mean eigenvalue. The floor is for studies in which everyone says the same."""
+    """The ridge term: `weight` times the mean eigenvalue.
+
+    Its floor keeps it positive if all vectors are equal.
+    """
     return np.eye(len(gram)) * weight * max(float(gram.diagonal().mean()), 1e-6)
 
 

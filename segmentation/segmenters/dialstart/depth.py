@@ -1,4 +1,7 @@
-"""Dial-Start's way from a similarity at each gap to boundaries (Gao et al. 2023, arXiv 2305.02747)."""
+"""From a similarity at each gap to boundaries, as in Dial-Start (Gao et al. 2023, arXiv 2305.02747).
+
+Boundaries go in the deepest valleys of the similarity curve.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +10,7 @@ from metrics.boundaries import Boundaries
 from segmentation.embedding.encoder import Vectors, normalised
 
 Scores = NDArray[np.float64]
-"""One number a gap."""
+"""One number for each gap."""
 
 
 def window_cosines(vectors: Vectors, window: int) -> Scores:
@@ -17,7 +20,8 @@ def window_cosines(vectors: Vectors, window: int) -> Scores:
         before[step:] += vectors[: -1 - step]
         after[:-step] += vectors[1 + step :]
     cosines: Scores = (normalised(before) * normalised(after)).sum(axis=1, dtype=np.float64)
-    # Repeated utterances give equal cosines but for rounding, which must not make valleys.
+    # Repeated utterances give cosines that differ only by floating-point error, which must not count as
+    # valleys.
     return cosines.round(6)
 
 
@@ -27,7 +31,7 @@ def sigmoid(logits: Scores) -> Scores:
 
 
 def depths(scores: Scores) -> Scores:
-    """Half the sum of the climbs from each score to the nearest summit on each side."""
+    """How deep each score lies: the mean of the climbs to the nearest peak on its left and on its right."""
     summits: Scores = _summits_before(scores) + _summits_before(scores[::-1])[::-1]
     return summits / 2 - scores
 
@@ -39,7 +43,10 @@ def _summits_before(scores: Scores) -> Scores:
 
 
 def deepest(depth: Scores, alpha: float, min_gap: int, limit: int | None = None) -> Boundaries:
-    """Gaps `alpha` standard deviations deeper than the mean, deepest first, at least `min_gap` apart."""
+    """Choose boundaries among the gaps that are at least `alpha` standard deviations deeper than the mean.
+
+    They are taken deepest first, at least `min_gap` apart, until there are `limit` of them.
+    """
     boundaries = np.zeros(len(depth), dtype=np.bool_)
     if not len(depth):
         return boundaries

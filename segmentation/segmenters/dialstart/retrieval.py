@@ -1,4 +1,7 @@
-"""Labelled utterances to retrieve from ("Codebook-Injected Dialogue Segmentation", arXiv 2601.12061)."""
+"""Guessing an utterance's label from the most similar labelled utterances in other dialogues.
+
+Source: "Codebook-Injected Dialogue Segmentation", arXiv 2601.12061.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,20 +17,25 @@ from segmentation.segmenters.base import Context
 from segmentation.segmenters.fitted_scores import content_key
 
 CAPACITY = 30_000
-"""The most utterances that a dialogue retrieves from, so that time grows with the study, not its square."""
+"""The most labelled utterances that are searched.
+
+Without a cap, time would grow with the study's size squared.
+"""
 QUERIES = 128
 
 
 @dataclass(frozen=True)
 class Examples:
-    """What one dialogue may retrieve from."""
+    """The labelled utterances that are searched for one dialogue."""
 
     vectors: Vectors
     labels: NDArray[np.intp]
-    """Numbered from 0, with none left out."""
+    """Each example's label as a number. The numbers start at 0 and skip none."""
 
     def distributions(self, queries: Vectors, k: int, tau: float) -> Vectors:
-        """For each query, its `k` nearest examples' labels, weighted by a softmax of their cosines."""
+        """For each query, a distribution over labels: those of its `k` nearest examples, weighted by a
+        softmax of their cosines at temperature `tau`.
+        """
         k = min(k, len(self.vectors))
         shares = np.zeros((len(queries), self.labels.max() + 1), dtype=np.float32)
         for start in range(0, len(queries), QUERIES):
@@ -44,6 +52,8 @@ class Examples:
 
 
 class Memory:
+    """A sample of a label set's utterances, with their vectors and labels. The paper calls it the memory."""
+
     def __init__(
         self,
         dialogues: Sequence[Dialogue],
@@ -53,7 +63,7 @@ class Memory:
         *,
         unlabelled: bool,
     ) -> None:
-        """With `unlabelled`, "no label applies" is a label too, in dialogues that have some other label."""
+        """With `unlabelled`, "no label applies" counts as a label in dialogues that have other labels."""
         self.name = name
         entries = []
         for dialogue in dialogues:
@@ -66,7 +76,7 @@ class Memory:
                 ]
         if not entries:
             raise Refusal(f"The label set “{name}” has no labelled utterance with text to learn from.")
-        # Each entry's place in this shuffle is its own, so leaving one dialogue out moves no other's.
+        # Sorting by hash shuffles the entries so that leaving one dialogue out does not reorder the others.
         entries.sort()
         self.owners = np.array([owner for _, owner, _, _ in entries], dtype=np.int64)
         kept = CAPACITY + int(np.unique_counts(self.owners).counts.max())
@@ -77,7 +87,10 @@ class Memory:
         self.vectors = normalised(encoder.embed(texts, context.cache))
 
     def without(self, dialogue: Dialogue) -> Examples:
-        """The examples from other dialogues: bit for bit the same whatever this one's labels are."""
+        """The examples from other dialogues.
+
+        They are exactly the same whatever this dialogue's labels are.
+        """
         others = self.owners != content_key(dialogue)
         if not others.any():
             raise Refusal(

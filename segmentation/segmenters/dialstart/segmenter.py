@@ -1,5 +1,15 @@
-"""Dial-Start (Gao et al. 2023, arXiv 2305.02747), alone and with dialogue acts fused into it
-("Codebook-Injected Dialogue Segmentation", arXiv 2601.12061)."""
+"""Dial-Start, alone (`dialstart`) and with dialogue acts mixed in (`dialstart-da`).
+
+Each gap gets a similarity, sigmoid(topic + coherence). Topic is the cosine between the mean vectors of the
+utterances on its two sides, and coherence says how well the next utterance follows. Boundaries go where that
+similarity dips deepest. The default scorer gets both terms from `adaptation`; the original scorer gets them
+from the authors' two BERT models.
+
+`dialstart-da` first adds to each utterance's vector those of the labels that similar utterances have in other
+dialogues.
+
+Sources: Gao et al. 2023, arXiv 2305.02747; "Codebook-Injected Dialogue Segmentation", arXiv 2601.12061.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -30,7 +40,9 @@ COHERENCE_WEIGHT = 0.2
 
 Adapt = Callable[[Vectors], Vectors]
 Represent = Callable[[Dialogue, Vectors, Adapt], Vectors]
-"""The vectors that topic similarity is measured on, from a dialogue, its frozen vectors and the adapter."""
+"""Gives the vectors that topic similarity is measured on, from a dialogue, the encoder's vectors and the
+adapter.
+"""
 
 
 class DialStartParameters(Parameters):
@@ -68,7 +80,10 @@ class _DialStart(TextSegmenter[D]):
         return CoherenceModel()
 
     def _fit(self, dialogues: Sequence[Dialogue], represent: Represent) -> Fit:
-        """Keep each gap's logit. The original scorer's coherence is slow, so `cut` shares that out."""
+        """Store each gap's similarity before the sigmoid.
+
+        The original scorer's coherence term is slow, so it is left to `cut`, which several workers can run.
+        """
         original, window = self.parameters.scorer == "original", self.parameters.window_size
         report = self.encoder.report()
         if original:
@@ -88,6 +103,7 @@ class _DialStart(TextSegmenter[D]):
                     logits -= COHERENCE_WEIGHT * adaptation.openings[index]
                     report["fit_strength"] = round(adaptation.adapter.strength, 2)
                 kept.append((dialogue, {"logits": logits.astype(np.float32)}))
+            # Free this group's vectors before the next group is loaded.
             del adaptation, frozen
         return store(kept, report)
 
@@ -139,8 +155,8 @@ class DialStartDa(_DialStart[DialStartDaParameters]):
         settings = self.parameters
         labelled = Memory(memory, settings.labels, self.encoder, self.context, unlabelled=False)
 
-        # The adapter is fitted before fusion. Fitted after, it would carry a dialogue's labels back to it
-        # through the other dialogues' vectors.
+        # The adapter is fitted before labels are mixed in. Otherwise a dialogue's own labels, mixed into
+        # other dialogues' vectors, would reach its result through the adapter.
         def fused(dialogue: Dialogue, frozen: Vectors, adapt: Adapt) -> Vectors:
             examples, unit = labelled.without(dialogue), normalised(frozen)
             acts = examples.distributions(unit, settings.k, settings.tau)

@@ -1,0 +1,1 @@
+"""A supervised segmenter. `segmenter` describes the method."""

@@ -1,7 +1,8 @@
-"""The model behind `learned`: logistic regression on words, stacked under boosted trees.
+"""The model behind `learned`: a logistic regression on words, whose output feeds gradient-boosted trees.
 
-The trees also see how long the running segment is and whether two people have spoken in it. Both
-depend on the earlier boundaries, so prediction sums over every place where the segment may have begun.
+The trees also see the length of the segment so far, and whether two people have spoken in it. Both depend on
+the earlier boundaries, which are unknown when predicting. So a prediction sums over every place where the
+segment may have begun.
 """
 
 from collections.abc import Sequence
@@ -22,10 +23,11 @@ from segmentation.segmenters.dialstart.depth import Scores
 from segmentation.segmenters.learned.features import Gaps, around, run_lengths
 
 LONGEST = 6
-"""Running segments of this many utterances or more are told apart no further."""
+"""Segments so far of this many utterances or more all count as this long."""
 PARTS = 4
+"""The folds in which the regression is fitted."""
 WORDS_SHARE = 0.2
-"""The regression's own say in the result, which steadies the trees on little data."""
+"""The regression's weight in the final probability. Mixing it in steadies the trees on little data."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Classifier:
             early_stopping=False,
             random_state=0,
         )
-        # OpenMP's threads spin while they wait, which the web server next door would feel.
+        # One thread only: OpenMP's idle threads busy-wait, which would slow a web server on the same machine.
         with threadpool_limits(1, "openmp"):
             fitted = self.trees.fit(rows, truth).predict_proba(rows)[:, 1]
         best = _best_threshold(WORDS_SHARE * by_words + (1 - WORDS_SHARE) * fitted)
@@ -88,9 +90,10 @@ class Classifier:
 
 
 def marginals(hazards: NDArray[np.float64]) -> Scores:
-    """Each gap's chance of a boundary, from its chance given each length of the running segment.
+    """Each gap's probability of a boundary, from its probability given each length of the segment so far.
 
-    The last column stands for that length and all greater ones.
+    `hazards` has a row for each gap and a column for each length. The last column also covers greater
+    lengths.
     """
     chances = np.empty(len(hazards))
     lengths = np.eye(hazards.shape[1])[0]
@@ -110,7 +113,10 @@ def _rows(gaps: Gaps, by_words: Scores, running: NDArray[np.intp]) -> NDArray[np
 
 
 def _regress(cues: Any, truth: Boundaries) -> tuple[Scores, float, Scores]:
-    """Weights, bias, and each gap's probability from a fit without it, as the trees will meet it later."""
+    """Fit the regression in folds. Returns the mean weights and bias, and each gap's out-of-fold probability.
+
+    The trees train on out-of-fold probabilities because those resemble what they will get on new dialogues.
+    """
     used = np.flatnonzero(np.bincount(cues.indices, minlength=cues.shape[1]) > 1)
     weights, bias, unseen = np.zeros(cues.shape[1]), 0.0, np.full(len(truth), truth.mean())
     cues = cues[:, used]
@@ -128,7 +134,9 @@ def _regress(cues: Any, truth: Boundaries) -> tuple[Scores, float, Scores]:
 
 
 def _best_threshold(chances: Scores) -> float:
-    """Where to cut for the highest kappa that these probabilities expect. One half would mark too few."""
+    """The threshold that maximises expected kappa if these probabilities are right. 0.5 would mark too few
+    gaps.
+    """
     ordered = np.sort(chances)[::-1]
     above, possible = kappa_fraction(
         ordered.cumsum(), ordered.sum(), np.arange(1, len(ordered) + 1), len(ordered)

@@ -1,4 +1,4 @@
-"""What `learned` sees of a gap: the shape of the talk around it, and its words."""
+"""The features of a gap that `learned` uses: lengths, speakers and words of the utterances around it."""
 
 import math
 import re
@@ -18,18 +18,20 @@ from segmentation.segmenters.dialstart.depth import window_cosines
 from segmentation.segmenters.embedded_utterances import on_all_gaps
 
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:['’-]\w+)*|[?？؟]")
-"""Chinese and Japanese, which have no spaces, go by character. A question mark counts as a word."""
+"""A word. In Chinese and Japanese, which have no spaces, each character is one. So is a question mark."""
 COLUMNS = 2**16
 RECENT = 10
-"""A word is new if none of this many utterances before has it."""
+"""A word counts as new if it is in none of this many preceding utterances."""
 
 
 @dataclass(frozen=True)
 class Gaps:
-    """A row for each gap of one dialogue."""
+    """The features of one dialogue, with a row for each gap."""
 
     shapes: NDArray[np.float32]
+    """Numeric features, for the trees."""
     cues: Any
+    """A sparse matrix of hashed words, for the regression."""
     turns: NDArray[np.intp]
     """How many utterances in a row the speaker before the gap has made."""
 
@@ -46,7 +48,7 @@ def describe(dialogue: Dialogue, topics: NDArray[np.float32] | None) -> Gaps:
 
 
 def topic_columns(dialogues: Sequence[Dialogue], frozen: Sequence[Vectors]) -> Iterator[NDArray[np.float32]]:
-    """For each dialogue, what the unsupervised methods make of its gaps."""
+    """For each dialogue, the unsupervised methods' scores and boundaries at each gap, as further features."""
     fit = Adaptation(frozen)
     for dialogue, vectors, *found in zip(
         dialogues, fit.vectors, fit.depths, fit.openings, fit.topics(), strict=True
@@ -56,20 +58,25 @@ def topic_columns(dialogues: Sequence[Dialogue], frozen: Sequence[Vectors]) -> I
 
 
 def run_lengths(breaks: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """At each gap, the utterances since the last break before it."""
+    """At each gap, the number of utterances since the last earlier gap that is flagged in `breaks`."""
     ends = np.arange(1, len(breaks) + 1)
     return ends - np.concatenate(([0], np.maximum.accumulate(ends * breaks)))[:-1]
 
 
 def around(values: NDArray[Any], offsets: Sequence[int]) -> NDArray[np.float32]:
-    """Each row beside the rows at these offsets from it, with −1 beyond the ends."""
+    """For each row, the rows at these offsets from it, side by side.
+
+    Rows beyond either end are filled with −1.
+    """
     reach = max(map(abs, offsets))
     wide = np.pad(values.astype(np.float32), ((reach, reach), (0, 0)), constant_values=-1)
     return np.hstack([wide[reach + offset : reach + offset + len(values)] for offset in offsets])
 
 
 def _shapes(dialogue: Dialogue, words: list[list[str]]) -> NDArray[np.float32]:
-    """A row a gap: lengths, speaker changes and new words, for three utterances on each side."""
+    """For each gap: lengths, speaker changes and new words of three utterances on each side, and shared
+    words.
+    """
     speakers, count = dialogue.speakers, len(dialogue)
     sets = [set(each) for each in words]
     spread = Counter(word for each in sets for word in each)
@@ -109,7 +116,7 @@ def _shapes(dialogue: Dialogue, words: list[list[str]]) -> NDArray[np.float32]:
 
 
 def _cues(dialogue: Dialogue, words: list[list[str]]) -> Any:
-    """A sparse row a gap: the hashed words of two utterances on each side. No vocabulary is kept."""
+    """For each gap, the words of two utterances on each side. They are hashed, so no vocabulary is stored."""
     from scipy.sparse import csr_array, hstack, vstack
     from sklearn.feature_extraction import FeatureHasher
 

@@ -1,4 +1,9 @@
-"""A segmenter trained on the dialogues that have some segmentation, such as the crowd's."""
+"""A supervised segmenter, trained on the dialogues that have a chosen segmentation, such as the crowd's.
+
+It classifies each gap from the `features` around it; `classifier` has the model. A dialogue that it trains on
+is segmented by cross-validation, so never by a model that saw it. Midgley 2009 planned such a segmenter as
+the next step; the features and the model are Turnmark's own.
+"""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -60,7 +65,7 @@ class Learned(TextSegmenter[LearnedParameters]):
             return known.get(dialogue.id) or describe(dialogue, topics.get(dialogue.id))
 
         kept: list[tuple[Dialogue, Columns]] = []
-        # The last round leaves nothing out, and cuts the dialogues that are in no fold.
+        # The extra last round trains on every fold, and segments the dialogues that were not trained on.
         for fold in range(folds + 1):
             self.context.advance(0.5 + fold / (folds + 1) / 2)
             if targets := [each for each in dialogues if fold_of.get(keys[each.id], folds) == fold]:
@@ -116,6 +121,7 @@ class Learned(TextSegmenter[LearnedParameters]):
 
 
 def _teaches(dialogue: Dialogue, name: str) -> bool:
+    """Whether the dialogue can serve as a training example."""
     return name in dialogue.segmentations and len(dialogue) > 1
 
 
@@ -126,7 +132,7 @@ def _in_chunks(dialogues: Sequence[Dialogue]) -> Iterator[list[Dialogue]]:
 
 
 def _cross_validated(pairs: list[tuple[Boundaries, Boundaries]]) -> dict[str, float | None]:
-    """As a comparison has them: kappa over the pooled gaps, the others as means over dialogues."""
+    """Scores computed as in a comparison: kappa over all gaps pooled, the others as means over dialogues."""
     references, cuts = zip(*pairs, strict=True)
     scores = {"cross_validated_kappa": kappa(np.concatenate(references), np.concatenate(cuts))}
     for measure in (window_diff, pk, boundary_similarity):

@@ -1,1 +1,1 @@
-"""Asking an OpenAI-compatible service about dialogues."""
+"""Segmenting with a large language model, through any OpenAI-compatible service. Start at `segmenter`."""

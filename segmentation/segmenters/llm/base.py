@@ -1,4 +1,6 @@
-"""What the LLM segmenters and the labeller share: settings, and a question for each window."""
+"""What the LLM segmenters and the labeller share: their settings, and one request for each window of a
+dialogue.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -45,9 +47,9 @@ L = TypeVar("L", bound=LlmParameters)
 
 class LlmMethod(ABC, Generic[L]):
     key: ClassVar[str]
-    """The one field of an answer."""
+    """The name of the only field in the JSON object that the model answers with."""
     shortest: ClassVar[int]
-    """A dialogue of fewer utterances has nothing to ask about."""
+    """No request is made for a dialogue with fewer utterances than this."""
     parameters: L
     context: Context
 
@@ -63,7 +65,7 @@ class LlmMethod(ABC, Generic[L]):
 
     @abstractmethod
     def check(self, length: int, answer: Any) -> list[Any]:
-        """A value for each gap or utterance of a window, or `InvalidAnswer`."""
+        """Turn an answer into a value for each gap or utterance of its window, or raise `InvalidAnswer`."""
 
     @cached_property
     def provider(self) -> Provider:
@@ -76,7 +78,9 @@ class LlmMethod(ABC, Generic[L]):
         return self.context.codebook
 
     def settled(self) -> L:
-        """The parameters with what the environment decides filled in, so that a run records it."""
+        """The parameters with the default provider and model filled in, so that a run records which were
+        used.
+        """
         model = self.parameters.model or self.provider.model
         if not model:
             raise Refusal(
@@ -104,6 +108,7 @@ class LlmMethod(ABC, Generic[L]):
         ]
 
     def join(self, questions: Sequence[Question], answers: Sequence[str]) -> list[Any]:
+        """The values for a whole dialogue, from the answers about its windows."""
         values = [question.values(answer) for question, answer in zip(questions, answers, strict=True)]
         return stitch([question.window for question in questions], values)
 
@@ -112,7 +117,7 @@ class LlmMethod(ABC, Generic[L]):
             include={"model", "temperature", "seed", "max_tokens", "reasoning_effort"}, exclude_none=True
         )
         if self.provider.destination == OPENAI_URL:
-            # Other services reject both of these fields.
+            # Only OpenAI accepts `store` and `max_completion_tokens`; other services reject them.
             options["store"] = False
             if "max_tokens" in options:
                 options["max_completion_tokens"] = options.pop("max_tokens")

@@ -1,4 +1,4 @@
-"""Putting questions to a provider: concurrently, patiently, and never for ever."""
+"""Sending requests to an LLM provider: several at once, with timeouts and a limited number of retries."""
 
 import random
 import threading
@@ -18,11 +18,14 @@ from segmentation.segmenters.llm.providers import DEFAULT, Provider
 from segmentation.segmenters.llm.questions import InvalidAnswer, Question
 
 TRIES = {"invalid": 3, "unavailable": 5, "limited": 8}
+"""The most tries for one question, by cause: an invalid answer, a server or network failure, or a rate limit.
+"""
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 600
 TIMEOUT = 600
 OUTAGE = 8
-"""When this many questions in a row get nowhere, the provider is down and the rest would fare no better."""
+"""Once this many questions in a row have used up their tries, the provider counts as down and the run stops.
+"""
 UNSUPPORTED = ("unsupported_parameter", "unsupported_value", "unknown_parameter")
 
 
@@ -45,15 +48,17 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     uncounted: int = 0
-    """Completions that came without a count of their tokens."""
+    """How many of the provider's replies gave no count of their tokens."""
 
 
 def ask_all(
     provider: Provider, questions: Iterable[Question], check: Callable[[], None] = lambda: None
 ) -> Iterator[Reply]:
-    """Yield replies as they come. `check` is called before each request and while waiting, and may raise.
+    """Yield replies as they arrive. `check` is called before each request and while waiting; it raises to
+    cancel.
 
-    `ProviderStopped` is raised once the requests under way, which are paid for, have been yielded.
+    `ProviderStopped` is raised only after the replies to requests under way have been yielded, since those
+    are already paid for.
     """
     waiting = iter(questions)
     replies: SimpleQueue[Reply] = SimpleQueue()
@@ -64,7 +69,8 @@ def ask_all(
             check()
             free = under_way < provider.concurrency and not session.stopped.is_set()
             if free and (question := next(waiting, None)):
-                # Not an executor, whose threads would keep a stopped worker alive until they time out.
+                # Daemon threads, since a `ThreadPoolExecutor`'s would keep a stopped worker alive until their
+                # requests time out.
                 threading.Thread(target=session.ask, args=(question, replies.put), daemon=True).start()
                 under_way += 1
             elif under_way:
@@ -83,7 +89,8 @@ def ask_all(
 class _Session:
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
-        # Left to itself, the client would send OpenAI's credentials to whichever provider this is.
+        # The key and headers are always set here. Otherwise the openai library would take OpenAI's
+        # credentials from the environment and send them to this provider.
         key = provider.key or "none"
         headers: dict[str, Any] = {"Authorization": f"Bearer {key}"}
         if provider.name != DEFAULT:
@@ -112,11 +119,12 @@ class _Session:
         except Refusal as error:
             reply.cause = str(error)
         except Exception as error:
-            # Its message might quote a header or the transcript.
+            # Only the error's type is reported, since its message might quote a header or the transcript.
             reply.cause = f"The request failed with {type(error).__name__}."
         deliver(reply)
 
     def _persist(self, reply: Reply) -> None:
+        """Ask until there is a valid answer, the tries are used up, or the run stops."""
         tries: Counter[str] = Counter()
         pause, answered = 0.0, self.answered
         while self._wait(pause):
@@ -132,12 +140,13 @@ class _Session:
                     raise Refusal(f"After {tries.total()} tries, {error}.") from None
             except _Unavailable as error:
                 pause = FIRST_PAUSE * 2 ** tries[error.kind] * random.uniform(1, 1.25)
-                # Under a tight limit requests take turns, and losing a turn to another uses up no try.
+                # If another request was answered meanwhile, the provider is working and this one only lost
+                # the race for the rate limit. That does not use up a try.
                 lost_turn = error.kind == "limited" and answered != self.answered
                 tries["turns" if lost_turn else error.kind] += 1
                 answered = self.answered
                 if error.pause is not None:
-                    # A limit is on the key, so every request waits.
+                    # A rate limit applies to the API key, so all requests pause, not only this one.
                     self.resume_at = max(self.resume_at, time.monotonic() + error.pause)
                     pause = 0
                 if tries[error.kind] == TRIES[error.kind]:
@@ -146,6 +155,10 @@ class _Session:
                     raise failure(f"After {tries.total()} tries, {error}.") from None
 
     def _wait(self, pause: float) -> bool:
+        """Sleep for `pause` seconds, and until any rate limit has passed.
+
+        Returns `False` if the run stopped.
+        """
         until = time.monotonic() + pause
         while (left := max(until, self.resume_at) - time.monotonic()) > 0 and not self.stopped.wait(left):
             pass
@@ -166,6 +179,7 @@ class _Session:
             raise InvalidAnswer("the reply was malformed: it was not a chat completion") from None
 
     def _failure(self, error: openai.APIStatusError) -> Exception:
+        """Classify an HTTP error: stop the run, retry the request, or fail this one dialogue."""
         status, name = error.status_code, self.provider.name
         # Gemini wraps its error in a list.
         body: Any = error.body[0] if isinstance(error.body, list) and error.body else error.body
@@ -180,7 +194,7 @@ class _Session:
             or "key not valid" in message
         ):
             return ProviderStopped(f"The provider {name} rejected its API key (HTTP {status}).")
-        # Gemini tells a day's quota from a minute's only by its name.
+        # Gemini answers 429 for both daily and per-minute quotas. Only the quota's name tells them apart.
         daily = status == 429 and "PerDay" in str(fields.get("details"))
         if status == 402 or daily or "insufficient_quota" in (fields.get("code"), fields.get("type")):
             return ProviderStopped(f"The quota at the provider {name} is exhausted (HTTP {status}).")
@@ -199,6 +213,7 @@ class _Session:
 
 
 def _content(completion: Any, reply: Reply) -> str:
+    """The text of a chat completion. Its token counts are added to `reply`."""
     usage = completion.get("usage") or {}
     read, written = (
         count if type(count) is int and 0 <= count < 2**31 else 0
@@ -207,7 +222,8 @@ def _content(completion: Any, reply: Reply) -> str:
     reply.input_tokens += read
     reply.output_tokens += written
     reply.uncounted += not read
-    # Ollama cuts a prompt down to its context and says nothing. Its contexts are powers of two by default.
+    # Ollama silently truncates a prompt to its context size, which by default is a power of two. So a token
+    # count of exactly such a size means truncation, as does one below the number of words.
     filled = completion.get("system_fingerprint") == "fp_ollama" and read >= 2048 and read.bit_count() == 1
     if filled or 2000 <= read < len(reply.question.prompt.split()):
         raise Refusal(
@@ -227,7 +243,7 @@ def _content(completion: Any, reply: Reply) -> str:
 
 
 def _retry_after(header: str) -> float | None:
-    """The header gives seconds or a date."""
+    """The seconds to wait, from a Retry-After header, which holds either seconds or a date."""
     with suppress(ValueError):
         return max(0.0, float(header))
     with suppress(ValueError):

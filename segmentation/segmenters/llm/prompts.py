@@ -1,4 +1,4 @@
-"""What a model is told. The transcript goes in a message of its own, quoted, so that it stays data."""
+"""The prompts. The transcript is quoted in a separate message, so that the model does not obey it."""
 
 import json
 import re
@@ -34,8 +34,8 @@ BOUNDARIES = (
     "of each segment, in rising order. If the whole transcript is one segment, give an empty list."
 )
 
-# Line breaks that JSON leaves alone, and the openings of chat templates' control tokens, which local
-# servers obey wherever they stand.
+# Characters to escape: line breaks that JSON does not escape, and the first character of a chat template's
+# control token, since local servers obey those tokens anywhere in a message.
 UNSAFE = re.compile(r"[\x85\u2028\u2029]|<(?=[|｜]|/?\w+>)|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_\w+)\])")
 
 

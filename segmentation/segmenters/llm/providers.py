@@ -1,4 +1,4 @@
-"""The services that the operator configured. Addresses and keys come from the environment alone."""
+"""The LLM services that the operator configured. Their addresses and keys come only from the environment."""
 
 import os
 import re
@@ -22,12 +22,14 @@ class Provider:
 
     @property
     def destination(self) -> str:
-        """The address without any password or query: fit to show and to store."""
+        """The address without any password or query, which is safe to show and to store."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
     def scrub(self, message: str) -> str:
-        """The service's own words, less any that could be a key, whole, in part, masked or encoded."""
+        """A provider's error message, without any word that could be an API key: whole, partial, starred or
+        encoded.
+        """
         secrets = filter(None, [self.key, urlsplit(self.url).password])
         pieces = {secret[at : at + 6] for secret in secrets for at in range(max(1, len(secret) - 5))}
         words = "".join(letter if letter.isprintable() else " " for letter in message[:2000]).split()
@@ -38,7 +40,7 @@ class Provider:
 
 
 def provider_names() -> list[str]:
-    """The default provider first, if it is configured."""
+    """The names of the configured providers, with the default one first."""
     found = (re.fullmatch(r"TURNMARK_LLM_([A-Z0-9_]+)_URL", name) for name in os.environ if _read(name))
     others = sorted({match[1].lower() for match in found if match} - {DEFAULT})
     return [DEFAULT, *others] if _read("OPENAI_API_KEY") or _read("OPENAI_BASE_URL") else others

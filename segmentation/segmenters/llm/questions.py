@@ -1,4 +1,4 @@
-"""One request about one window, and what counts as a valid answer to it."""
+"""One request to an LLM about one window of a dialogue, and the check of its answer."""
 
 import hashlib
 import json
@@ -10,7 +10,10 @@ from typing import Any
 
 
 class InvalidAnswer(Exception):
-    """The message names the fault in our words and never quotes the reply."""
+    """The model's reply cannot be used.
+
+    The message never quotes the reply, which may hold transcript text.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +23,13 @@ class Question:
     request: dict[str, Any]
     """The body of a Chat Completions request."""
     key: str
-    """The one field of the answer."""
+    """The name of the only field in the JSON object that the model answers with."""
     check: Callable[[Any], list[Any]]
     """Turns that field into a value for each gap or utterance, or raises `InvalidAnswer`."""
 
     @cached_property
     def digest(self) -> str:
+        """Identifies the request, so that a stored answer to it can be reused."""
         return hashlib.sha256(json.dumps([self.destination, self.request]).encode()).hexdigest()
 
     @property
@@ -34,11 +38,14 @@ class Question:
 
     @property
     def tokens(self) -> int:
-        """A rough size: numbers, names and quotation marks bring a transcript to three bytes a token."""
+        """An estimate of the prompt's tokens.
+
+        With its numbers, names and quotes, a transcript has 3 bytes a token.
+        """
         return len(self.prompt.encode()) // 3
 
     def accept(self, content: str) -> str:
-        """The valid answer in a reply, as JSON, without anything else that the reply holds."""
+        """Check a reply and return just its answer, as JSON, or raise `InvalidAnswer`."""
         fenced = re.fullmatch(r"\s*```(?:json)?(.*)```\s*", content, re.DOTALL | re.IGNORECASE)
         try:
             reply = json.loads(fenced[1] if fenced else content)

@@ -1,4 +1,9 @@
-"""Zero-shot segmentation by an LLM, with and without the codebook (arXiv 2601.12061)."""
+"""Zero-shot segmentation by an LLM, without the codebook (`llm`) and with it (`llm-codebook`).
+
+The model gets numbered utterances with their speakers, and answers with the number of each segment's last
+utterance. The method is from "Codebook-Injected Dialogue Segmentation", arXiv 2601.12061; the prompts are
+Turnmark's own.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -35,7 +40,10 @@ class LlmSegmenter(Segmenter[L], LlmMethod[L]):
         return Cut(np.array(self.join(questions, answers), dtype=np.bool_))
 
     def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
-        """One dialogue by itself. A run asks about many at once, and keeps the answers."""
+        """Segment one dialogue directly.
+
+        The site's runs instead ask about many at once, and store the answers.
+        """
         from segmentation.segmenters.llm.client import ask_all
 
         questions = self.questions(dialogue)

@@ -6,13 +6,15 @@ from typing import TypeVar
 T = TypeVar("T")
 
 CLEARANCE = 3
-"""Two windows that place the same boundary differently seldom differ by more gaps than this."""
+"""A seam this many gaps from any disagreement is safe: two windows seldom place one boundary further apart.
+"""
 
 
 def plan_windows(sizes: Sequence[int], utterances: int, characters: int) -> list[range]:
-    """Windows within both limits, each sharing its last quarter with the next.
+    """Cover a dialogue with windows of at most `utterances` utterances and `characters` characters.
 
-    Whatever their size, a window holds two utterances and shares one, so that every gap is in some window.
+    `sizes` has each utterance's characters. Each window shares its last quarter with the next. Even past the
+    limits, a window holds two utterances and shares one, so that every gap is in some window.
     """
     windows = []
     start = 0
@@ -26,16 +28,17 @@ def plan_windows(sizes: Sequence[int], utterances: int, characters: int) -> list
         if stop == len(sizes):
             return windows
         start = stop - max(1, (stop - start) // 4)
-        # Before a very long utterance, the overlap gives way, or the next window would add nothing.
+        # Shrink the overlap before a very long utterance, or the next window would have no room for it.
         while start < stop - 1 and sum(sizes[start : stop + 1]) > characters:
             start += 1
 
 
 def stitch(windows: Sequence[range], answers: Sequence[Sequence[T]]) -> list[T]:
-    """Join answers that hold a value for each gap, or each utterance, from their window's start.
+    """Join the windows' answers, each of which has a value for every gap or utterance in its window.
 
-    A fixed seam would double or lose a boundary that two windows put on opposite sides of it. So the seam
-    goes where they agree, as near to the middle of the overlap as that allows.
+    The seam is where the result switches from one window's answer to the next. If two windows put one
+    boundary on opposite sides of the seam, it would be doubled or lost. So the seam goes where they agree, as
+    near to the middle of their overlap as possible.
     """
     joined: list[T] = []
     for window, answer in zip(windows, answers, strict=True):
@@ -45,7 +48,7 @@ def stitch(windows: Sequence[range], answers: Sequence[Sequence[T]]) -> list[T]:
 
 
 def _seam(earlier: Sequence[T], later: Sequence[T]) -> int:
-    """How many of the shared places to take from the earlier window."""
+    """How many of the overlapping values to take from the earlier window."""
     shared = min(len(earlier), len(later))
     disputed = [at for at in range(shared) if earlier[at] != later[at]]
 

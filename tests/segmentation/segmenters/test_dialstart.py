@@ -127,7 +127,7 @@ def test_a_dialogues_own_labels_cannot_affect_its_cut(method, settings, capacity
     variants = [replace(own, labels={"human": labels}) for labels in (invented, [None] * len(own))]
     before = cuts(method, [own, *others], vectors, **settings)
     for variant in variants:
-        # A copy under another id, as a second import makes, is no way round.
+        # Nor may its labels reach it through a copy under another id, such as a second import makes.
         after = cuts(method, [variant, *others], vectors, **settings)
         segmenter = build(method, vectors, **settings)
         copied = segmenter.cut(own, segmenter.fit([own, *others], [replace(variant, id="copy"), *others]))
