@@ -1,13 +1,14 @@
-"""Inserting hundreds of thousands of rows, for imports, passages and backups.
+"""Writing hundreds of thousands of rows, for imports, passages and backups.
 
-Django's `bulk_create` is not used for these, for two reasons:
+Django's `bulk_create` and `bulk_update` are not used for these, for two reasons:
 
 - SQLite has one write lock for the whole site. Every volunteer's submit waits while an import holds it, and
-  gives up after 20 seconds. For the largest import allowed, `bulk_create` holds the lock over twice as long,
-  which passes that limit on a busy machine, even if the instances are built beforehand.
-- It sets each `auto_now_add` field to the present time, so a restored backup would lose its dates.
+  gives up after 20 seconds. At the limits of one import, `bulk_create` holds the lock about three times as
+  long as this module, even with its instances built beforehand, and `bulk_update` over ten times as long.
+  That is too long for those submits.
+- `bulk_create` sets each `auto_now_add` field to the present time, so a backup would lose its dates.
 
-For anything smaller, use `bulk_create`.
+For anything smaller, use the ORM.
 """
 
 from collections.abc import Iterable, Sequence
@@ -46,3 +47,9 @@ def insert_rows(
     with connection.cursor() as cursor:
         while batch := list(islice(complete_rows, BATCH)):
             cursor.executemany(statement, batch)
+
+
+def update_rows(model: type[Model], name: str, rows: Iterable[Row]) -> None:
+    """Set the field `name` in existing rows. Each of `rows` is the new value and the row's id."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {name} = %s WHERE id = %s", list(rows))

@@ -23,9 +23,9 @@ from annotate.models import (
     Volunteer,
 )
 from annotate.models.studies import new_key
-from annotate.site.bulk_insert import Row, insert_rows
+from annotate.site.bulk_insert import Row, insert_rows, update_rows
 from annotate.studies import passages
-from annotate.transfer.importing.plan import BATCH, ImportPlan, batches
+from annotate.transfer.importing.plan import ImportPlan, batches
 from metrics.boundaries import to_text
 from segmentation import records
 from segmentation.aggregators.base import ballots
@@ -148,7 +148,7 @@ def write(study: Study, plan: ImportPlan, rows: Rows) -> None:
         """The rows with ids in place of the two names that each begins with."""
         return ((dialogues[dialogue], owners[owner], *rest) for dialogue, owner, *rest in prepared)
 
-    _extend(study, plan, dialogues, label_sets)
+    _extend(plan, dialogues, label_sets)
     insert_rows(
         Cut, ("dialogue", "segmentation", "boundaries", "derived_from"), keyed(rows.cuts, segmentations)
     )
@@ -187,7 +187,7 @@ def _add_passages(study: Study, plan: ImportPlan, rows: Rows, keys: dict[str, in
     passages.recount(study, [keys[each.id] for each in plan.extended if each.responses or each.texts])
 
 
-def _extend(study: Study, plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
+def _extend(plan: ImportPlan, keys: dict[str, int], label_sets: dict[str, int]) -> None:
     """Fill in what stored dialogues lacked."""
     rated = {name for dialogue in plan.extended for name in dialogue.labels}
     for name in rated - plan.label_sets.keys():
@@ -202,17 +202,7 @@ def _extend(study: Study, plan: ImportPlan, keys: dict[str, int], label_sets: di
             Dialogue.objects.filter(pk__in=ids, unfinished=not unfinished).update(unfinished=unfinished)
     for column in ("speakers", "texts"):
         filled = [each for each in plan.extended if getattr(each, column)]
-        # These dialogues exist, so each insert becomes an update of that one column. `bulk_update` would do
-        # the same, but holds the write lock several times as long.
-        Dialogue.objects.bulk_create(
-            [
-                Dialogue(study=study, name=each.id, length=0, speakers=each.speakers, texts=each.texts)
-                for each in filled
-            ],
-            batch_size=BATCH,
-            update_conflicts=True,
-            unique_fields=["study", "name"],
-            update_fields=[column],
-        )
+        # The revision is raised first, while the rows are still small and so quick to rewrite.
         for ids in batches([keys[each.id] for each in filled]):
             Dialogue.objects.filter(pk__in=ids).update(revision=F("revision") + 1)
+        update_rows(Dialogue, column, [(json.dumps(getattr(each, column)), keys[each.id]) for each in filled])
