@@ -4,8 +4,18 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ["volunteers", "interfaces", "load", "stalls", "files", "costs"]
-NAMES += ["metrics", "dialstart", "segmenters", "crowds"]
+NAMES = [
+    "volunteers",
+    "interfaces",
+    "load",
+    "stalls",
+    "files",
+    "costs",
+    "metrics",
+    "dialstart",
+    "segmenters",
+    "crowds",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

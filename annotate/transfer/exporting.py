@@ -25,9 +25,25 @@ __all__ = ["EXPORTS", "export_response", "spool_export", "write_export"]
 
 # The settings that go into the archive. They are listed so that a secret field is never published by default.
 CITED_SETTINGS = (
-    *("slug", "title", "description", "state", "demo", "seed", "passage_length", "responses_wanted"),
-    *("stop_when_settled", "responses_minimum", "practice", "satellites", "ask_labels", "real_speakers"),
-    *("invitations_only", "passage_cap", "blind_experts", "aggregator", "reference"),
+    "slug",
+    "title",
+    "description",
+    "state",
+    "demo",
+    "seed",
+    "passage_length",
+    "responses_wanted",
+    "stop_when_settled",
+    "responses_minimum",
+    "practice",
+    "satellites",
+    "ask_labels",
+    "real_speakers",
+    "invitations_only",
+    "passage_cap",
+    "blind_experts",
+    "aggregator",
+    "reference",
 )
 CITED_PACKAGES = ("turnmark", "numpy", "scipy", "scikit-learn", "onnxruntime")
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,17 +75,12 @@ def in_batches(
 ) -> NDArray[np.float32]:
     """Call `run` on the indices of token rows of similar length; return its results in the rows' order."""
     order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-
-    def batches() -> Iterator[list[int]]:
-        batch: list[int] = []
-        for index in order:
-            if batch and (len(batch) + 1) * len(rows[index]) > tokens:
-                yield batch
-                batch = []
-            batch.append(index)
-        yield batch
-
-    return np.concatenate([run(batch) for batch in batches()])[np.argsort(order)]
+    batches: list[list[int]] = [[]]
+    for index in order:
+        if batches[-1] and (len(batches[-1]) + 1) * len(rows[index]) > tokens:
+            batches.append([])
+        batches[-1].append(index)
+    return np.concatenate([run(batch) for batch in batches])[np.argsort(order)]
 
 
 def padded(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -16,11 +16,8 @@ Transcript = tuple[Sequence[str], Sequence[str]]
 
 # These patterns match a literal word first and only then check what precedes it. That is far faster than
 # starting with a word boundary.
-_TITLES = [*sorted(title.capitalize() for title in PERSONAL_TITLES), "Miss"]
-_AFTER_TITLE = re.compile(
-    "(?:{})".format("|".join(rf"{title}(?<!\w{title})" + r"\.?" * (title != "Miss") for title in _TITLES))
-    + r" ([^\W\d_]{3,})"
-)
+_TITLES = [rf"{title}(?<!\w{title})\.?" for title in sorted(map(str.capitalize, PERSONAL_TITLES))]
+_AFTER_TITLE = re.compile(rf"(?:{'|'.join(_TITLES)}|Miss(?<!\wMiss)) ([^\W\d_]{{3,}})")
 _AFTER_DETERMINER = [re.compile(rf"{word} (?<!\w{word} )([^\W\d_]+)") for word in DETERMINERS]
 LONGEST_NAME = 5
 """The most words in a name. A speaker's label with more is taken for a phrase."""

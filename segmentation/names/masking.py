@@ -82,10 +82,7 @@ def mask(lexicon: Lexicon, speakers: Sequence[str], texts: Sequence[str]) -> tup
 
 
 def with_changes(texts: Sequence[str], changes: dict[int, str]) -> list[str]:
-    changed = list(texts)
-    for at, text in changes.items():
-        changed[at] = text
-    return changed
+    return [changes.get(at, text) for at, text in enumerate(texts)]
 
 
 def _free_aliases(staying: set[str]) -> Iterator[str]:

@@ -76,7 +76,7 @@ def _in_words(text: str, lexicon: Lexicon) -> Iterator[Mention]:
             if _is_name(place, name, kind, lexicon, cased=cased):
                 # Include the `O'` of a name such as O'Neil.
                 prefixed = place.previous == "o" and place.before in _APOSTROPHES
-                yield Mention(match.start() - 2 * prefixed, match.end(), name)
+                yield Mention(match.start() - 2 if prefixed else match.start(), match.end(), name)
         else:
             yield from _inside(match[0], match.start(), lexicon)
 

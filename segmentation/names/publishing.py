@@ -32,9 +32,9 @@ def masked_view(view: StudyView, lexicon: Lexicon, ids: Iterable[str]) -> StudyV
     def about() -> dict[str, Any]:
         facts = view.about()
         reference = renamer.name(facts["reference"])
-        settings = renamer.prose(facts["settings"]) | {
-            "reference": facts["settings"]["reference"] and reference
-        }
+        settings = renamer.prose(facts["settings"])
+        if settings["reference"]:
+            settings["reference"] = reference
         return facts | {
             "reference": reference,
             "settings": settings,
@@ -96,7 +96,7 @@ class _Renamer:
             },
             segmentations=self._origins(corpus.segmentations),
             label_sets=self._origins(corpus.label_sets),
-            reference=corpus.reference and self.name(corpus.reference),
+            reference=self.name(corpus.reference) if corpus.reference else corpus.reference,
         )
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
@@ -116,14 +116,14 @@ class _Renamer:
                 replace(
                     each,
                     volunteer=self.name(each.volunteer),
-                    labels=each.labels and self._labels(each.labels),
+                    labels=None if each.labels is None else self._labels(each.labels),
                 )
                 for each in dialogue.responses
             ],
         )
 
     def _labels(self, labels: Labels) -> Labels:
-        shown = {label: label and self.name(label) for label in dict.fromkeys(labels)}
+        shown = {label: self.name(label) if label else label for label in dict.fromkeys(labels)}
         return [shown[label] for label in labels]
 
     def _origins(self, origins: dict[str, Origin]) -> dict[str, Origin]:

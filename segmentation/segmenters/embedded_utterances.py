@@ -5,6 +5,7 @@ A blank utterance would look like a change of topic on both sides, so it joins t
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def embedded_groups(
     nothing = encoder.embed(texts[:1], folder)[:0]
     ordered = sorted(dialogues, key=content_key)
     sizes = np.array([len(dialogue) for dialogue in ordered])
-    count = -(-sizes.sum() // GROUP_UTTERANCES)
+    count = ceil(sizes.sum() / GROUP_UTTERANCES)
     # Each dialogue's group, by how many utterances come before it.
     places = (sizes.cumsum() - sizes) * count // sizes.sum()
     for place in np.unique(places):

@@ -66,8 +66,9 @@ def compare_codebooks(
     """
     utterances, votes = Counter[str](), Counter[str]()
     for name, counts in stored.items():
+        totals = votes if name == CROWD else utterances
         for label, count in counts.items():
-            (votes if name == CROWD else utterances)[fold(label or "")] += count
+            totals[fold(label or "")] += count
     known = {fold(label): label for label in held}
     definitions = {fold(label): text for label, text in offered.items()}
     absent = [

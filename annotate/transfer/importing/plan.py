@@ -171,7 +171,9 @@ def _plan_dialogues(
 
 
 def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
-    return [label and merges.get(fold(label), label) for label in labels] if merges else labels
+    if not merges:
+        return labels
+    return [merges.get(fold(label), label) if label else label for label in labels]
 
 
 def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
@@ -280,6 +282,7 @@ def _plan_labels(plan: ImportPlan, study: Study | None, incoming: Incoming, held
     for dialogue in plan.dialogues:
         for name, labels in labels_by_set(dialogue):
             sets[name].update(labels)
+    # A codebook that was chosen comes first. One inside a study file applies only if the study has none.
     offered = incoming.codebook or held or incoming.corpus.codebook or held
     stored = stored_labels(study) if study and (sets or offered is not held) else {}
     _check_distinct(sets, stored)
@@ -289,7 +292,8 @@ def _plan_labels(plan: ImportPlan, study: Study | None, incoming: Incoming, held
         change = compare_codebooks(
             held, offered, stored, replace=incoming.replace_codebook, published=published
         )
-        codebook, plan.codebook = change.apply(held, offered), change if held else None
+        codebook = change.apply(held, offered)
+        plan.codebook = change if held else None
     if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, offered)):
         plan.notes.append("The files carry another codebook, which was left out.")
     if incoming.expects_codebook and not codebook:
@@ -307,12 +311,11 @@ def _plan_labels(plan: ImportPlan, study: Study | None, incoming: Incoming, held
         plan.settings["codebook"] = [list(entry) for entry in codebook.items()]
         plan.notes.append(f"The codebook has {len(codebook)} labels.")
     if respelt := [label for label in used if speller.spell(label) != label]:
-        plan.new, plan.extended = (
-            [respell(each, speller) for each in part] for part in (plan.new, plan.extended)
-        )
-        pairs = (f"{label!r} as {speller.spell(label)!r}" for label in respelt)
+        plan.new = [respell(each, speller) for each in plan.new]
+        plan.extended = [respell(each, speller) for each in plan.extended]
+        pairs = [f"{label!r} as {speller.spell(label)!r}" for label in respelt]
         plan.notes.append(
-            f"Labels that differ only in case or spacing are one, so it reads {some_of(list(pairs))}."
+            f"Labels that differ only in case or spacing are one, so it reads {some_of(pairs)}."
         )
     if codebook and (strange := sorted({speller.spell(label) for label in used} - set(codebook))):
         plan.notes.append(f"Labels that are not in the codebook: {some_of(list(map(repr, strange)))}.")

@@ -145,9 +145,9 @@ def _sheets(source: Source) -> list[Grid]:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as workbook:
             grids = []
             for about in workbook.sheets_metadata:
-                if (about.typ, about.visible) == (
-                    calamine.SheetTypeEnum.WorkSheet,
-                    calamine.SheetVisibleEnum.Visible,
+                if (
+                    about.typ == calamine.SheetTypeEnum.WorkSheet
+                    and about.visible == calamine.SheetVisibleEnum.Visible
                 ):
                     sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                     rows = ([_shown(cell) for cell in row] for row in sheet.to_python(preserve_errors=True))

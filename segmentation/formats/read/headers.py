@@ -17,25 +17,65 @@ VAGUE_IDS = ("filename", "file", "id")
 """A column with one of these headers may hold dialogues' ids, or may only number the rows."""
 
 _DIALOGUE = (
-    *("dialogue", "dialog", "dial", "session", "conversation", "conv"),
-    *("transcript", "lesson", "meeting", "chat", "interview"),
+    "dialogue",
+    "dialog",
+    "dial",
+    "session",
+    "conversation",
+    "conv",
+    "transcript",
+    "lesson",
+    "meeting",
+    "chat",
+    "interview",
 )
 
 USUAL: dict[Role, list[str]] = {
     # Each list is in order of preference. For example, where there is a column `Text`, one headed `Utterance`
     # most likely holds numbers.
     "text": [
-        *("text", "utterancetext", "messagetext", "content", "sentence", "utterance", "message", "sentences"),
-        *("utterances", "transcription", "speech", "transcript", "dialogue", "dialog", "body", "words"),
+        "text",
+        "utterancetext",
+        "messagetext",
+        "content",
+        "sentence",
+        "utterance",
+        "message",
+        "sentences",
+        "utterances",
+        "transcription",
+        "speech",
+        "transcript",
+        "dialogue",
+        "dialog",
+        "body",
+        "words",
     ],
     "speaker": [
-        *("speaker", "speakername", "speakerid", "speakerlabel", "speakercode", "speakers", "spk", "role"),
-        *("participant", "who", "sender", "author", "caller", "interlocutor", "person", "talker"),
-        *("name", "user", "from"),
+        "speaker",
+        "speakername",
+        "speakerid",
+        "speakerlabel",
+        "speakercode",
+        "speakers",
+        "spk",
+        "role",
+        "participant",
+        "who",
+        "sender",
+        "author",
+        "caller",
+        "interlocutor",
+        "person",
+        "talker",
+        "name",
+        "user",
+        "from",
     ],
     "dialogue": [
         *(word + ending for ending in ("id", "", "name", "no", "number") for word in _DIALOGUE),
-        *("obsid", *VAGUE_IDS),
+        "obsid",
+        *VAGUE_IDS,
     ],
 }
 LABEL_WORDS = {"label", "labels", "tag", "tags", "act", "acts", "move", "moves"}

@@ -18,6 +18,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Build a JSON object, refusing a repeated key. The `json` module would silently keep the last value."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
+        # The dict keeps first occurrences in order, so the first pair that departs from it is a repeat.
         repeated = next(
             name for (name, _), kept in zip(pairs, [*mapping, None], strict=False) if name != kept
         )
@@ -39,7 +40,8 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
     at, line, counted = skip(0), 1, 0
     start, window, limit = 0, "", limits.JSON_VALUE_CHARACTERS
     listed = text.startswith("[", at)
-    at = skip(at + listed)
+    if listed:
+        at = skip(at + 1)
     while at < len(text):
         line, counted = line + text.count("\n", counted, at), at
         if listed and text[at] == "]":
@@ -71,7 +73,8 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
             raise Refusal(f"{source.line(line)}: {fault}") from None
         yield line, value
         at = skip(start + end)
-        at = skip(at + text.startswith(",", at))
+        if text.startswith(",", at):
+            at = skip(at + 1)
     if listed:
         raise Refusal(f"{source.line(line)}: the file ends before its list is closed, so it was cut short.")
 

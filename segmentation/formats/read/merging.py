@@ -127,4 +127,4 @@ def _same_marks(held: Response, new: Response) -> bool:
 
 
 def _folded(labels: Labels | None) -> Labels:
-    return [label and fold(label) for label in labels or []]
+    return [fold(label) if label else label for label in labels or []]

@@ -28,14 +28,35 @@ from segmentation.origins import Origin
 from segmentation.records import CROWD, UNITS, UNLABELLED, Dialogue, Response
 
 DIALOGUE_KEYS = {
-    *("id", "utterances", "segmentations", "responses", "not_rated", "derived_from", "unfinished"),
-    *("unit", "aggregator", "reference", "codebook", "codebook_on_first_line", "origins"),
-    *("votes", "viewers", CROWD),
+    "id",
+    "utterances",
+    "segmentations",
+    "responses",
+    "not_rated",
+    "derived_from",
+    "unfinished",
+    "unit",
+    "aggregator",
+    "reference",
+    "codebook",
+    "codebook_on_first_line",
+    "origins",
+    "votes",
+    "viewers",
+    CROWD,
 }
 UTTERANCE_KEYS = {"speaker", "text", "labels"}
 RESPONSE_KEYS = {
-    *("volunteer", "start", "segments", "satellites", "labels"),
-    *("seconds", "wording", "excluded", "simulated", "set_aside"),
+    "volunteer",
+    "start",
+    "segments",
+    "satellites",
+    "labels",
+    "seconds",
+    "wording",
+    "excluded",
+    "simulated",
+    "set_aside",
 }
 
 

@@ -215,7 +215,7 @@ def _label_sets(layout: Layout, body: list[Row], reading: Reading) -> dict[str, 
 
 def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], reading: Reading) -> None:
     def title(index: int) -> str:
-        return tidy("".join(layout.header[index : index + 1])) or f"column {index + 1}"
+        return tidy(layout.header[index]) or f"column {index + 1}"
 
     report = reading.report
     report.columns |= {role: title(index) for role, index in layout.roles.items()}

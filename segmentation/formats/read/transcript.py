@@ -30,7 +30,8 @@ def read(source: Source, reading: Reading) -> None:
             rules.append(number)
         elif TITLED_RULE.fullmatch(line):
             # A line such as `=== Title ===` is a boundary, unless it comes before the first utterance.
-            rules += [number] if lines else []
+            if lines:
+                rules.append(number)
         elif line:
             lines[number] = line
             check_length(source, number, len(lines))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import isnan
 from typing import Any, NamedTuple
 
 from metrics.boundaries import Boundaries
@@ -45,8 +46,10 @@ def crowd_details(dialogue: Dialogue, consensus: Consensus) -> dict[str, list[An
     """
     details: dict[str, list[Any]] = {}
     if consensus.probabilities is not None:
-        # A gap that nobody saw has NaN, the one value that differs from itself.
-        details["probabilities"] = [p if p == p else None for p in consensus.probabilities.round(6).tolist()]
+        # A gap that nobody saw has NaN, which JSON lacks.
+        details["probabilities"] = [
+            None if isnan(p) else p for p in consensus.probabilities.round(6).tolist()
+        ]
     if any(response.satellites is not None for response in counted(dialogue)):
         details["roles"] = crowd_roles(dialogue)
     if any(response.labels is not None for response in counted(dialogue)):

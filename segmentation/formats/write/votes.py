@@ -34,8 +34,15 @@ def write(study: StudyView) -> Iterator[bytes]:
     for dialogue in study.dialogues():
         seen: defaultdict[str, Boundaries] = defaultdict(np.zeros(len(dialogue) - 1, dtype=np.bool_).copy)
         for number, response in enumerate(dialogue.responses):
-            who = [response.volunteer, int(response.excluded), int(response.simulated), response.seconds]
-            start = csv_text([[dialogue.id, number, *who]]).rstrip()
+            first_cells = [
+                dialogue.id,
+                number,
+                response.volunteer,
+                int(response.excluded),
+                int(response.simulated),
+                response.seconds,
+            ]
+            start = csv_text([first_cells]).rstrip()
             # A volunteer counts once at each gap: where their responses overlap, the earliest is counted.
             gaps = seen[response.volunteer][response.start : response.stop - 1]
             # The cells `boundary` and `counted` as a two-bit number, which indexes their four spellings.

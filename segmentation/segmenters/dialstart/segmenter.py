@@ -135,7 +135,9 @@ class DialStart(_DialStart[DialStartParameters]):
 
 
 class DialStartDaParameters(DialStartParameters):
-    labels: str = Field("human", min_length=1, description="The label set that the memory is made of.")
+    labels: str = Field(
+        "human", min_length=1, description="The label set that similar utterances are taken from."
+    )
     labels_study: str | None = Field(
         None, min_length=1, description="The study that has that label set. By default, this one."
     )

@@ -95,7 +95,6 @@ class LlmMethod(ABC, Generic[L]):
         if not any(text.strip() for text in dialogue.texts):
             raise Refusal("The dialogue has no text.")
         lines = list(map(quote_utterance, dialogue.speakers, dialogue.texts))
-        limits = self.parameters.window, self.parameters.window_characters
         return [
             Question(
                 window,
@@ -104,7 +103,9 @@ class LlmMethod(ABC, Generic[L]):
                 self.key,
                 partial(self.check, len(window)),
             )
-            for window in plan_windows(list(map(len, lines)), *limits)
+            for window in plan_windows(
+                list(map(len, lines)), self.parameters.window, self.parameters.window_characters
+            )
         ]
 
     def join(self, questions: Sequence[Question], answers: Sequence[str]) -> list[Any]:
