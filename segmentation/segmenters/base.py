@@ -1,21 +1,16 @@
 """The interface of a segmenter: its parameters, an optional `fit` to the study, and `cut` for a dialogue."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from metrics.boundaries import Boundaries
 from segmentation.records import Codebook, Dialogue, Unit
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from metrics.boundaries import Boundaries
 
 
 class Parameters(BaseModel):

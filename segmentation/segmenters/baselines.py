@@ -34,9 +34,7 @@ def last_in_turn(dialogue: Dialogue) -> Boundaries:
 
 
 def trigger(dialogue: Dialogue) -> Boundaries:
-    """Once the segment so far has two speakers and a short utterance, the next long utterance opens a new
-    one.
-    """
+    """Once the segment so far has two speakers and a short utterance, the next long one opens another."""
     boundaries = no_boundaries(dialogue)
     heard: set[str] = set()
     had_short = False

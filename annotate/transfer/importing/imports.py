@@ -1,7 +1,7 @@
 """The three ways to start an import: from files, as a preview of files, and from a `Corpus`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.db import transaction
@@ -10,7 +10,7 @@ from annotate.models import Study
 from annotate.studies.lifecycle import create_study, update_study
 from annotate.studies.snapshot import consistent
 from annotate.transfer.importing import store
-from annotate.transfer.importing.plan import ImportPlan, Incoming, make_plan
+from annotate.transfer.importing.plan import make_plan
 from annotate.transfer.importing.report import Report, make_report
 from segmentation import records
 from segmentation.errors import Refusal
@@ -42,7 +42,10 @@ def import_files(
     """
     reading = _start(study, choices)
     read_into(reading, paths, root)
-    return make_report(_store(study, _incoming(reading, codebook)), reading)
+    if codebook:
+        reading.codebook = codebook
+        reading.choices = replace(reading.choices, replace_codebook=True)
+    return _store(study, reading)
 
 
 def preview_files(
@@ -53,13 +56,13 @@ def preview_files(
     try:
         read_into(reading, paths, root)
         with consistent():
-            return ImportPreview(reading, make_report(make_plan(study, _incoming(reading, None)), reading))
+            return ImportPreview(reading, make_report(make_plan(study, reading), reading))
     except Refusal as refusal:
         return ImportPreview(reading, refusal=refusal)
 
 
 def store_corpus(study: Study, corpus: records.Corpus) -> Report:
-    return make_report(_store(study, Incoming(corpus)), Reading())
+    return _store(study, Reading(corpus=corpus))
 
 
 def _start(study: Study | str, choices: Choices | None) -> Reading:
@@ -70,24 +73,13 @@ def _start(study: Study | str, choices: Choices | None) -> Reading:
     return reading
 
 
-def _incoming(reading: Reading, codebook: records.Codebook | None) -> Incoming:
-    return Incoming(
-        reading.corpus,
-        reading.places,
-        reading.choices.unit,
-        codebook or reading.codebook,
-        replace_codebook=bool(codebook) or reading.choices.replace_codebook,
-        expects_codebook=reading.expects_codebook,
-    )
-
-
-def _store(target: Study | str, incoming: Incoming) -> ImportPlan:
+def _store(target: Study | str, reading: Reading) -> Report:
     """Plan and prepare the rows without a lock, then write them in one transaction."""
     existing = target if isinstance(target, Study) else None
     with consistent():
-        plan = make_plan(existing, incoming)
+        plan = make_plan(existing, reading)
     if existing and not plan.changes_anything:
-        return plan
+        return make_report(plan, reading)
     rows = store.prepare(plan, existing)
     with transaction.atomic():
         study = existing or create_study(str(target))
@@ -95,10 +87,10 @@ def _store(target: Study | str, incoming: Incoming) -> ImportPlan:
         # The study changed while the plan was being made, so plan again, now under the lock. New responses do
         # not raise the revision, and do not affect a plan.
         if existing and study.revision != plan.revision:
-            plan = make_plan(study, incoming)
+            plan = make_plan(study, reading)
             rows = store.prepare(plan, study, rows)
         store.write(study, plan, rows)
         # Settings come after the rows, since the reference must name a segmentation that exists.
         update_study(study, **plan.settings)
         study.touch()
-    return plan
+    return make_report(plan, reading)

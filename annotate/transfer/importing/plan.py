@@ -15,7 +15,7 @@ from annotate.studies.snapshot import load_header, stream_dialogues
 from annotate.transfer.importing.codebook import CodebookChange, compare_codebooks
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.read.collector import labels_by_set
+from segmentation.formats.read.collector import Reading, labels_by_set
 from segmentation.formats.read.merging import Merges, additions, same_origin
 from segmentation.formats.read.source import Fault, located
 from segmentation.formats.read.values import Speller, check_distinct, check_size, fold
@@ -31,26 +31,6 @@ Item = TypeVar("Item")
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Split `items` for `__in` filters, since a query can have only a limited number of parameters."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-
-
-@dataclass(frozen=True)
-class Incoming:
-    """The corpus to import, with the researcher's choices about it."""
-
-    corpus: records.Corpus
-    places: Mapping[str, str] = field(default_factory=dict)
-    """Where each dialogue comes from, for messages."""
-    unit: records.Unit | None = None
-    codebook: records.Codebook | None = None
-    """This and `unit` were chosen explicitly, so they change the study's even where the corpus's own would
-    not.
-    """
-    replace_codebook: bool = False
-    expects_codebook: bool = False
-
-    def refusal(self, dialogue: str, cause: str) -> Refusal:
-        place = self.places.get(dialogue)
-        return Refusal(f"{place}: {cause}" if place else cause[0].upper() + cause[1:])
 
 
 @dataclass
@@ -82,7 +62,7 @@ class ImportPlan:
         return bool(self.settings or self.dialogues or self.segmentations or self.label_sets)
 
 
-def make_plan(study: Study | None, incoming: Incoming) -> ImportPlan:
+def make_plan(study: Study | None, reading: Reading) -> ImportPlan:
     """Call it inside `consistent()`, so that it sees one state of the study.
 
     With `None`, it plans a new study.
@@ -90,22 +70,22 @@ def make_plan(study: Study | None, incoming: Incoming) -> ImportPlan:
     held = load_header(study) if study else records.Corpus()
     plan = ImportPlan(study.revision if study else 0)
     merges = {name: merges_of(origin) for name, origin in held.label_sets.items()}
-    incoming = _without_withdrawn(plan, incoming)
-    _plan_dialogues(plan, study, incoming, merges)
+    reading = _without_withdrawn(plan, reading)
+    _plan_dialogues(plan, study, reading, merges)
     _check_size(plan, study)
-    _plan_sets(plan, study, incoming, held)
-    _plan_volunteers(plan, study, incoming)
-    _plan_unit(plan, study, incoming)
-    _plan_choices(plan, study, incoming.corpus)
-    _plan_labels(plan, study, incoming, held.codebook)
+    _plan_sets(plan, study, reading, held)
+    _plan_volunteers(plan, study, reading)
+    _plan_unit(plan, study, reading)
+    _plan_choices(plan, study, reading.corpus)
+    _plan_labels(plan, study, reading, held.codebook)
     return plan
 
 
-def _without_withdrawn(plan: ImportPlan, incoming: Incoming) -> Incoming:
+def _without_withdrawn(plan: ImportPlan, reading: Reading) -> Reading:
     """Drop the responses of volunteers who withdrew, so that importing an older export cannot bring them
     back.
     """
-    dialogues = incoming.corpus.dialogues
+    dialogues = reading.corpus.dialogues
     names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
     # Only site-given pseudonyms are checked. A name such as `v1` means different people in different files.
     digests = {Withdrawal.digest_of(name): name for name in names if LIVE_PSEUDONYM.fullmatch(name)}
@@ -115,14 +95,14 @@ def _without_withdrawn(plan: ImportPlan, incoming: Incoming) -> Incoming:
         for digest in Withdrawal.objects.filter(digest__in=batch).values_list("digest", flat=True)
     }
     if not gone:
-        return incoming
+        return reading
     who = "1 volunteer" if len(gone) == 1 else f"{len(gone):,} volunteers"
     plan.notes.append(f"The responses of {who} who withdrew were left out.")
     dialogues = [
         replace(dialogue, responses=[each for each in dialogue.responses if each.volunteer not in gone])
         for dialogue in dialogues
     ]
-    return replace(incoming, corpus=replace(incoming.corpus, dialogues=dialogues))
+    return replace(reading, corpus=replace(reading.corpus, dialogues=dialogues))
 
 
 def _check_size(plan: ImportPlan, study: Study | None) -> None:
@@ -133,10 +113,10 @@ def _check_size(plan: ImportPlan, study: Study | None) -> None:
 
 
 def _plan_dialogues(
-    plan: ImportPlan, study: Study | None, incoming: Incoming, merges: dict[str, Merges]
+    plan: ImportPlan, study: Study | None, reading: Reading, merges: dict[str, Merges]
 ) -> None:
     """Sort the imported dialogues into new ones, additions to stored ones, and unchanged ones."""
-    waiting = {dialogue.id: dialogue for dialogue in incoming.corpus.dialogues}
+    waiting = {dialogue.id: dialogue for dialogue in reading.corpus.dialogues}
     if study and waiting:
         stored = study.dialogues.values_list("name", "pk", "redacted")
         shared = {name: (pk, set(redacted)) for name, pk, redacted in stored if name in waiting}
@@ -155,7 +135,7 @@ def _plan_dialogues(
                 cause = (
                     f"{fault} in the study. An import replaces nothing: use another name, or another study."
                 )
-                raise incoming.refusal(held.id, cause) from None
+                raise _refusal(reading, held.id, cause) from None
             if added.speakers or added.texts or added.segmentations or added.labels or added.responses:
                 plan.extended.append(added)
             else:
@@ -176,7 +156,7 @@ def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
     return [merges.get(fold(label), label) if label else label for label in labels]
 
 
-def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Corpus) -> None:
+def _plan_sets(plan: ImportPlan, study: Study | None, reading: Reading, held: records.Corpus) -> None:
     """Find the new segmentations and label sets. Refuse to add to a stored one that has another origin."""
     authored = (
         set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
@@ -186,10 +166,10 @@ def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: 
             "segmentation",
             "segmentations",
             plan.segmentations,
-            incoming.corpus.segmentations,
+            reading.corpus.segmentations,
             held.segmentations,
         ),
-        ("label set", "labels", plan.label_sets, incoming.corpus.label_sets, held.label_sets),
+        ("label set", "labels", plan.label_sets, reading.corpus.label_sets, held.label_sets),
     ):
         new |= {name: origin for name, origin in offered.items() if name not in stored}
         for dialogue in plan.dialogues:
@@ -198,14 +178,15 @@ def _plan_sets(plan: ImportPlan, study: Study | None, incoming: Incoming, held: 
                 if name not in stored:
                     new.setdefault(name, origin)
                 elif not same_origin(stored[name], origin) or (what == "segmentation" and name in authored):
-                    raise incoming.refusal(
+                    raise _refusal(
+                        reading,
                         dialogue.id,
                         f"the study has a {what} named {name!r} of another origin ({stored[name].kind}), and "
                         "the two would be mixed. Give this one another name.",
                     )
 
 
-def _plan_volunteers(plan: ImportPlan, study: Study | None, incoming: Incoming) -> None:
+def _plan_volunteers(plan: ImportPlan, study: Study | None, reading: Reading) -> None:
     """Find the new volunteers, and refuse responses that would be credited to the wrong person."""
     rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
     stored = {name: flags for name, *flags in rows}
@@ -239,16 +220,21 @@ def _plan_volunteers(plan: ImportPlan, study: Study | None, incoming: Incoming) 
             elif response.excluded != excluded:
                 kept.add(name)
             if cause:
-                raise incoming.refusal(dialogue.id, f"volunteer {name!r} {cause}")
+                raise _refusal(reading, dialogue.id, f"volunteer {name!r} {cause}")
     if kept:
         plan.notes.append(f"The study's own choice of exclusion stands for {len(kept)} of the volunteers.")
 
 
-def _plan_unit(plan: ImportPlan, study: Study | None, incoming: Incoming) -> None:
-    unit = incoming.unit or incoming.corpus.unit
+def _plan_unit(plan: ImportPlan, study: Study | None, reading: Reading) -> None:
+    # A unit that the researcher chose always applies. One that a file states applies only to an empty study.
+    unit = reading.choices.unit or reading.corpus.unit
     if not unit or (study and unit == study.unit):
         return
-    if study and not incoming.unit and (study.dialogues.exists() or study.satellites != Study.Satellites.OFF):
+    if (
+        study
+        and not reading.choices.unit
+        and (study.dialogues.exists() or study.satellites != Study.Satellites.OFF)
+    ):
         plan.notes.append(f"The files' unit is {unit}; the study's stays {study.unit}.")
     else:
         plan.settings["unit"] = unit
@@ -276,27 +262,27 @@ def _plan_choices(plan: ImportPlan, study: Study | None, corpus: records.Corpus)
             plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
 
 
-def _plan_labels(plan: ImportPlan, study: Study | None, incoming: Incoming, held: records.Codebook) -> None:
+def _plan_labels(plan: ImportPlan, study: Study | None, reading: Reading, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
     sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for dialogue in plan.dialogues:
         for name, labels in labels_by_set(dialogue):
             sets[name].update(labels)
     # A codebook that was chosen comes first. One inside a study file applies only if the study has none.
-    offered = incoming.codebook or held or incoming.corpus.codebook or held
+    offered = reading.codebook or held or reading.corpus.codebook or held
     stored = stored_labels(study) if study and (sets or offered is not held) else {}
     _check_distinct(sets, stored)
     codebook = held
     if offered is not held:
         published = bool(study and study.published_at)
         change = compare_codebooks(
-            held, offered, stored, replace=incoming.replace_codebook, published=published
+            held, offered, stored, replace=reading.choices.replace_codebook, published=published
         )
         codebook = change.apply(held, offered)
         plan.codebook = change if held else None
-    if incoming.corpus.codebook and set(map(fold, incoming.corpus.codebook)) != set(map(fold, offered)):
+    if reading.corpus.codebook and set(map(fold, reading.corpus.codebook)) != set(map(fold, offered)):
         plan.notes.append("The files carry another codebook, which was left out.")
-    if incoming.expects_codebook and not codebook:
+    if reading.expects_codebook and not codebook:
         plan.notes.append(
             "The study file's first line, which has the codebook, is missing. Add it, or entropy is scaled "
             "by the labels in use and not by the codebook."
@@ -329,6 +315,12 @@ def _check_distinct(
         if offered - held:
             with located("With the labels that the study has"):
                 check_distinct(held | offered, name)
+
+
+def _refusal(reading: Reading, dialogue: str, cause: str) -> Refusal:
+    """An error that names the file and line of the dialogue, if it came from a file."""
+    place = reading.places.get(dialogue)
+    return Refusal(f"{place}: {cause}" if place else cause[0].upper() + cause[1:])
 
 
 def some_of(items: list[str], most: int = 4) -> str:

@@ -79,7 +79,7 @@ class Reading:
     """Label sets' names under `fold(name)`, so that a column `TeacherTag` joins the set `teacher tag`."""
     corpus: Corpus = field(default_factory=Corpus)
     codebook: Codebook | None = None
-    """Set if one of the files is a codebook table."""
+    """A codebook that was given on its own, and not inside a study file. It changes the study's."""
     expects_codebook: bool = False
     """Whether a line of a study file said that the codebook is on the file's first line."""
     places: dict[str, str] = field(default_factory=dict)

@@ -6,6 +6,8 @@ import pytest
 from metrics.boundaries import to_lengths
 from segmentation.errors import Refusal
 from segmentation.formats import read_paths
+from segmentation.formats.read import registry
+from segmentation.records import Dialogue
 from tests.support.files import TABLE, entry, read, save, workbook
 
 VTT = "WEBVTT\n\nNOTE by Zoom\n\n1\n00:00:01.000 --> 00:00:02.000\nAnn: Is x < 5 and\ny > 3?\n\n"
@@ -218,3 +220,14 @@ def test_two_spacings_of_a_label_sets_name_lose_no_label(tmp_path):
     utterances = [{"text": "a", "labels": {"human": "x"}}, {"text": "b", "labels": {"human ": "y"}}]
     (dialogue,) = read(tmp_path, "t.jsonl", [{"id": "d", "utterances": utterances}]).corpus.dialogues
     assert dialogue.labels == {"human": ["x", "y"]}
+
+
+def test_a_format_is_added_by_one_entry_in_the_table(tmp_path, monkeypatch):
+    def read_chat(value, source, place, reading):
+        reading.add(Dialogue(source.stem, [""] * len(value["chat"]), value["chat"]), place)
+
+    added = registry.JsonReader("chat", read_chat, fits=lambda first: "chat" in first)
+    monkeypatch.setattr(registry, "READERS", [*registry.READERS, added])
+    reading = read(tmp_path, "d1.json", [{"chat": ["hello", "bye"]}])
+    assert said(reading) == [("", "hello"), ("", "bye")]
+    assert reading.files[0].format == "chat"
