@@ -47,8 +47,8 @@ def read(folder, name, content, **choices):
     return read_paths([save(folder, name, content)], Choices(**choices))
 
 
-def plainly(reading):
-    return [(each.id, each.speakers, each.texts, each.labels) for each in reading.corpus.dialogues]
+def plainly(collector):
+    return [(each.id, each.speakers, each.texts, each.labels) for each in collector.corpus.dialogues]
 
 
 def entry(name="d1", length=4, **keys):

@@ -40,25 +40,25 @@ def import_files(
     `codebook` replaces the study's. Messages give paths relative to `root`, so that they do not reveal the
     server's folders.
     """
-    reading = _start(study, choices)
-    read_into(reading, paths, root)
+    collector = _start(study, choices)
+    read_into(collector, paths, root)
     if codebook:
-        reading.codebook = codebook
-        reading.choices = replace(reading.choices, replace_codebook=True)
-    return _store(study, reading)
+        collector.codebook = codebook
+        collector.choices = replace(collector.choices, replace_codebook=True)
+    return _store(study, collector)
 
 
 def preview_files(
     study: Study, paths: Sequence[Path], choices: Choices, root: Path | None = None
 ) -> ImportPreview:
     """What `import_files` would do, or why it would refuse."""
-    reading = _start(study, choices)
+    collector = _start(study, choices)
     try:
-        read_into(reading, paths, root)
+        read_into(collector, paths, root)
         with consistent():
-            return ImportPreview(reading, make_report(make_plan(study, reading), reading))
+            return ImportPreview(collector, make_report(make_plan(study, collector), collector))
     except Refusal as refusal:
-        return ImportPreview(reading, refusal=refusal)
+        return ImportPreview(collector, refusal=refusal)
 
 
 def store_corpus(study: Study, corpus: records.Corpus) -> Report:
@@ -66,20 +66,20 @@ def store_corpus(study: Study, corpus: records.Corpus) -> Report:
 
 
 def _start(study: Study | str, choices: Choices | None) -> Reading:
-    reading = Reading(choices or Choices())
+    collector = Reading(choices or Choices())
     if isinstance(study, Study):
-        reading.lengths = dict(study.dialogues.values_list("name", "length"))
-        reading.set_names = {fold(name): name for name in study.label_sets.values_list("name", flat=True)}
-    return reading
+        collector.lengths = dict(study.dialogues.values_list("name", "length"))
+        collector.set_names = {fold(name): name for name in study.label_sets.values_list("name", flat=True)}
+    return collector
 
 
-def _store(target: Study | str, reading: Reading) -> Report:
+def _store(target: Study | str, collector: Reading) -> Report:
     """Plan and prepare the rows without a lock, then write them in one transaction."""
     existing = target if isinstance(target, Study) else None
     with consistent():
-        plan = make_plan(existing, reading)
+        plan = make_plan(existing, collector)
     if existing and not plan.changes_anything:
-        return make_report(plan, reading)
+        return make_report(plan, collector)
     rows = store.prepare(plan, existing)
     with transaction.atomic():
         study = existing or create_study(str(target))
@@ -87,10 +87,10 @@ def _store(target: Study | str, reading: Reading) -> Report:
         # The study changed while the plan was being made, so plan again, now under the lock. New responses do
         # not raise the revision, and do not affect a plan.
         if existing and study.revision != plan.revision:
-            plan = make_plan(study, reading)
+            plan = make_plan(study, collector)
             rows = store.prepare(plan, study, rows)
         store.write(study, plan, rows)
         # Settings come after the rows, since the reference must name a segmentation that exists.
         update_study(study, **plan.settings)
         study.touch()
-    return make_report(plan, reading)
+    return make_report(plan, collector)

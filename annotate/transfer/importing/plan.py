@@ -62,7 +62,7 @@ class ImportPlan:
         return bool(self.settings or self.dialogues or self.segmentations or self.label_sets)
 
 
-def make_plan(study: Study | None, reading: Reading) -> ImportPlan:
+def make_plan(study: Study | None, collector: Reading) -> ImportPlan:
     """Call it inside `consistent()`, so that it sees one state of the study.
 
     With `None`, it plans a new study.
@@ -70,22 +70,22 @@ def make_plan(study: Study | None, reading: Reading) -> ImportPlan:
     held = load_header(study) if study else records.Corpus()
     plan = ImportPlan(study.revision if study else 0)
     merges = {name: merges_of(origin) for name, origin in held.label_sets.items()}
-    reading = _without_withdrawn(plan, reading)
-    _plan_dialogues(plan, study, reading, merges)
+    collector = _without_withdrawn(plan, collector)
+    _plan_dialogues(plan, study, collector, merges)
     _check_size(plan, study)
-    _plan_sets(plan, study, reading, held)
-    _plan_volunteers(plan, study, reading)
-    _plan_unit(plan, study, reading)
-    _plan_choices(plan, study, reading.corpus)
-    _plan_labels(plan, study, reading, held.codebook)
+    _plan_sets(plan, study, collector, held)
+    _plan_volunteers(plan, study, collector)
+    _plan_unit(plan, study, collector)
+    _plan_choices(plan, study, collector.corpus)
+    _plan_labels(plan, study, collector, held.codebook)
     return plan
 
 
-def _without_withdrawn(plan: ImportPlan, reading: Reading) -> Reading:
+def _without_withdrawn(plan: ImportPlan, collector: Reading) -> Reading:
     """Drop the responses of volunteers who withdrew, so that importing an older export cannot bring them
     back.
     """
-    dialogues = reading.corpus.dialogues
+    dialogues = collector.corpus.dialogues
     names = {response.volunteer for dialogue in dialogues for response in dialogue.responses}
     # Only site-given pseudonyms are checked. A name such as `v1` means different people in different files.
     digests = {Withdrawal.digest_of(name): name for name in names if LIVE_PSEUDONYM.fullmatch(name)}
@@ -95,14 +95,14 @@ def _without_withdrawn(plan: ImportPlan, reading: Reading) -> Reading:
         for digest in Withdrawal.objects.filter(digest__in=batch).values_list("digest", flat=True)
     }
     if not gone:
-        return reading
+        return collector
     who = "1 volunteer" if len(gone) == 1 else f"{len(gone):,} volunteers"
     plan.notes.append(f"The responses of {who} who withdrew were left out.")
     dialogues = [
         replace(dialogue, responses=[each for each in dialogue.responses if each.volunteer not in gone])
         for dialogue in dialogues
     ]
-    return replace(reading, corpus=replace(reading.corpus, dialogues=dialogues))
+    return replace(collector, corpus=replace(collector.corpus, dialogues=dialogues))
 
 
 def _check_size(plan: ImportPlan, study: Study | None) -> None:
@@ -113,10 +113,10 @@ def _check_size(plan: ImportPlan, study: Study | None) -> None:
 
 
 def _plan_dialogues(
-    plan: ImportPlan, study: Study | None, reading: Reading, merges: dict[str, Merges]
+    plan: ImportPlan, study: Study | None, collector: Reading, merges: dict[str, Merges]
 ) -> None:
     """Sort the imported dialogues into new ones, additions to stored ones, and unchanged ones."""
-    waiting = {dialogue.id: dialogue for dialogue in reading.corpus.dialogues}
+    waiting = {dialogue.id: dialogue for dialogue in collector.corpus.dialogues}
     if study and waiting:
         stored = study.dialogues.values_list("name", "pk", "redacted")
         shared = {name: (pk, set(redacted)) for name, pk, redacted in stored if name in waiting}
@@ -135,7 +135,7 @@ def _plan_dialogues(
                 cause = (
                     f"{fault} in the study. An import replaces nothing: use another name, or another study."
                 )
-                raise _refusal(reading, held.id, cause) from None
+                raise _refusal(collector, held.id, cause) from None
             if added.speakers or added.texts or added.segmentations or added.labels or added.responses:
                 plan.extended.append(added)
             else:
@@ -156,7 +156,7 @@ def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
     return [merges.get(fold(label), label) if label else label for label in labels]
 
 
-def _plan_sets(plan: ImportPlan, study: Study | None, reading: Reading, held: records.Corpus) -> None:
+def _plan_sets(plan: ImportPlan, study: Study | None, collector: Reading, held: records.Corpus) -> None:
     """Find the new segmentations and label sets. Refuse to add to a stored one that has another origin."""
     authored = (
         set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
@@ -166,10 +166,10 @@ def _plan_sets(plan: ImportPlan, study: Study | None, reading: Reading, held: re
             "segmentation",
             "segmentations",
             plan.segmentations,
-            reading.corpus.segmentations,
+            collector.corpus.segmentations,
             held.segmentations,
         ),
-        ("label set", "labels", plan.label_sets, reading.corpus.label_sets, held.label_sets),
+        ("label set", "labels", plan.label_sets, collector.corpus.label_sets, held.label_sets),
     ):
         new |= {name: origin for name, origin in offered.items() if name not in stored}
         for dialogue in plan.dialogues:
@@ -179,14 +179,14 @@ def _plan_sets(plan: ImportPlan, study: Study | None, reading: Reading, held: re
                     new.setdefault(name, origin)
                 elif not same_origin(stored[name], origin) or (what == "segmentation" and name in authored):
                     raise _refusal(
-                        reading,
+                        collector,
                         dialogue.id,
                         f"the study has a {what} named {name!r} of another origin ({stored[name].kind}), and "
                         "the two would be mixed. Give this one another name.",
                     )
 
 
-def _plan_volunteers(plan: ImportPlan, study: Study | None, reading: Reading) -> None:
+def _plan_volunteers(plan: ImportPlan, study: Study | None, collector: Reading) -> None:
     """Find the new volunteers, and refuse responses that would be credited to the wrong person."""
     rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
     stored = {name: flags for name, *flags in rows}
@@ -220,19 +220,19 @@ def _plan_volunteers(plan: ImportPlan, study: Study | None, reading: Reading) ->
             elif response.excluded != excluded:
                 kept.add(name)
             if cause:
-                raise _refusal(reading, dialogue.id, f"volunteer {name!r} {cause}")
+                raise _refusal(collector, dialogue.id, f"volunteer {name!r} {cause}")
     if kept:
         plan.notes.append(f"The study's own choice of exclusion stands for {len(kept)} of the volunteers.")
 
 
-def _plan_unit(plan: ImportPlan, study: Study | None, reading: Reading) -> None:
+def _plan_unit(plan: ImportPlan, study: Study | None, collector: Reading) -> None:
     # A unit that the researcher chose always applies. One that a file states applies only to an empty study.
-    unit = reading.choices.unit or reading.corpus.unit
+    unit = collector.choices.unit or collector.corpus.unit
     if not unit or (study and unit == study.unit):
         return
     if (
         study
-        and not reading.choices.unit
+        and not collector.choices.unit
         and (study.dialogues.exists() or study.satellites != Study.Satellites.OFF)
     ):
         plan.notes.append(f"The files' unit is {unit}; the study's stays {study.unit}.")
@@ -262,27 +262,27 @@ def _plan_choices(plan: ImportPlan, study: Study | None, corpus: records.Corpus)
             plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
 
 
-def _plan_labels(plan: ImportPlan, study: Study | None, reading: Reading, held: records.Codebook) -> None:
+def _plan_labels(plan: ImportPlan, study: Study | None, collector: Reading, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
     sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for dialogue in plan.dialogues:
         for name, labels in labels_by_set(dialogue):
             sets[name].update(labels)
     # A codebook that was chosen comes first. One inside a study file applies only if the study has none.
-    offered = reading.codebook or held or reading.corpus.codebook or held
+    offered = collector.codebook or held or collector.corpus.codebook or held
     stored = stored_labels(study) if study and (sets or offered is not held) else {}
     _check_distinct(sets, stored)
     codebook = held
     if offered is not held:
         published = bool(study and study.published_at)
         change = compare_codebooks(
-            held, offered, stored, replace=reading.choices.replace_codebook, published=published
+            held, offered, stored, replace=collector.choices.replace_codebook, published=published
         )
         codebook = change.apply(held, offered)
         plan.codebook = change if held else None
-    if reading.corpus.codebook and set(map(fold, reading.corpus.codebook)) != set(map(fold, offered)):
+    if collector.corpus.codebook and set(map(fold, collector.corpus.codebook)) != set(map(fold, offered)):
         plan.notes.append("The files carry another codebook, which was left out.")
-    if reading.expects_codebook and not codebook:
+    if collector.expects_codebook and not codebook:
         plan.notes.append(
             "The study file's first line, which has the codebook, is missing. Add it, or entropy is scaled "
             "by the labels in use and not by the codebook."
@@ -317,9 +317,9 @@ def _check_distinct(
                 check_distinct(held | offered, name)
 
 
-def _refusal(reading: Reading, dialogue: str, cause: str) -> Refusal:
+def _refusal(collector: Reading, dialogue: str, cause: str) -> Refusal:
     """An error that names the file and line of the dialogue, if it came from a file."""
-    place = reading.places.get(dialogue)
+    place = collector.places.get(dialogue)
     return Refusal(f"{place}: {cause}" if place else cause[0].upper() + cause[1:])
 
 

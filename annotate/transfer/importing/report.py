@@ -80,10 +80,10 @@ class Report:
         return [printable(line) for line in (*lines, self.summary)]
 
 
-def make_report(plan: ImportPlan, reading: Reading) -> Report:
+def make_report(plan: ImportPlan, collector: Reading) -> Report:
     return Report(
-        reading.files,
-        reading.skipped,
+        collector.files,
+        collector.skipped,
         dialogues=len(plan.new),
         utterances=sum(map(len, plan.new)),
         responses=sum(len(dialogue.responses) for dialogue in plan.dialogues),

@@ -31,19 +31,19 @@ def fits(value: dict[str, Any]) -> bool:
     )
 
 
-def read(value: object, source: Source, place: str, reading: Reading) -> None:
+def read(value: object, source: Source, place: str, collector: Reading) -> None:
     name = as_set_name(source.stem, "segmentation")
     # If other dialogues are known, an unknown id is an error. If none is, the dialogues are created from the
     # utterances in this file.
-    alone = not reading.lengths
+    alone = not collector.lengths
     for key, item in as_mapping(value, "a file of results").items():
-        entry = fields(item, f"the entry {quoted(key)}", KEYS, reading)
+        entry = fields(item, f"the entry {quoted(key)}", KEYS, collector)
         if entry.get("error"):
-            reading.report.notes.append(f"{quoted(key)} records an error, not a result, and was left out.")
+            collector.report.notes.append(f"{quoted(key)} records an error, not a result, and was left out.")
             continue
         stem = as_id(key.removesuffix(".txt"))
         names = (stem.removeprefix("dialogue_"), stem, key)
-        known = next((each for each in names if each in reading.lengths), None)
+        known = next((each for each in names if each in collector.lengths), None)
         texts = [
             as_text(text, "an utterance").strip()
             for text in as_list(entry.get("utterances", []), "'utterances'")
@@ -53,11 +53,11 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
                 f"there is no dialogue {quoted(names[0])} for the entry {quoted(key)}. "
                 "Import its transcript first."
             )
-        length = reading.lengths[known] if known else len(texts)
+        length = collector.lengths[known] if known else len(texts)
         check_utterance("", max(texts, key=len, default=""))
         dialogue = Dialogue(as_id(known or names[0]), [""] * length, texts or [""] * length)
         dialogue.segmentations[name] = _boundaries(entry, f"{name!r} for dialogue {dialogue.id!r}", length)
-        reading.add(dialogue, place)
+        collector.add(dialogue, place)
 
 
 def _boundaries(entry: dict[str, Any], what: str, length: int) -> Boundaries:

@@ -22,12 +22,12 @@ ENTITY = re.compile(r"&#?\w{1,10};")
 NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
-def fits(source: Source, reading: Reading) -> bool:
+def fits(source: Source, collector: Reading) -> bool:
     """Recognise WebVTT by its first word, since browsers may save a download as `.txt`."""
     return source.text.lstrip().startswith("WEBVTT")
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: Source, collector: Reading) -> None:
     cues = [(number, " ".join(lines)) for number, lines in _cues(source) if lines]
     said: list[tuple[int, tuple[str, str]]] = []
     if any(VOICE.search(cue) for _, cue in cues):
@@ -38,9 +38,9 @@ def read(source: Source, reading: Reading) -> None:
     else:
         lines = {number: text for number, cue in cues if (text := _plain(cue))}
         said += zip(lines, split_speakers(list(lines.values())), strict=True)
-    dialogue = assemble(source, said, reading)
+    dialogue = assemble(source, said, collector)
     with located(source.name):
-        reading.add(dialogue, source.name)
+        collector.add(dialogue, source.name)
 
 
 def _cues(source: Source) -> list[tuple[int, list[str]]]:

@@ -13,8 +13,8 @@ def fits(value: dict[str, Any]) -> bool:
     return "dial_id" in map(str.lower, value)
 
 
-def read(value: object, source: Source, place: str, reading: Reading) -> None:
-    entry = fields(value, "a dialogue", ("dial_id", "utterances", "segments"), reading)
+def read(value: object, source: Source, place: str, collector: Reading) -> None:
+    entry = fields(value, "a dialogue", ("dial_id", "utterances", "segments"), collector)
     texts = [
         as_text(text, "an utterance").strip() for text in as_list(entry.get("utterances"), "'utterances'")
     ]
@@ -23,5 +23,5 @@ def read(value: object, source: Source, place: str, reading: Reading) -> None:
     if entry.get("segments") is not None:
         what = f"the segmentation of dialogue {dialogue.id!r}"
         dialogue.segmentations["expert"] = as_boundaries(entry["segments"], what, len(texts))
-    reading.set_unit("topic")
-    reading.add(dialogue, place)
+    collector.set_unit("topic")
+    collector.add(dialogue, place)

@@ -79,7 +79,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         raise Refusal(f"{source.line(line)}: the file ends before its list is closed, so it was cut short.")
 
 
-def fields(value: object, what: str, known: Collection[str], reading: Reading) -> dict[str, Any]:
+def fields(value: object, what: str, known: Collection[str], collector: Reading) -> dict[str, Any]:
     """An object's entries under their lower-case keys. Those not `known` are reported as left out."""
     mapping = as_mapping(value, what)
     if not mapping.keys() - known:
@@ -87,5 +87,5 @@ def fields(value: object, what: str, known: Collection[str], reading: Reading) -
     mapping = _without_repeats([(name.strip().lower(), item) for name, item in mapping.items()])
     for name in mapping:
         if name not in known:
-            reading.report.leave_out(name[:100])
+            collector.report.leave_out(name[:100])
     return mapping

@@ -17,39 +17,39 @@ NOT_DATA = ("readme", "license", "licence")
 
 def read_paths(paths: Iterable[Path | str], choices: Choices | None = None) -> Reading:
     """Read files and folders on their own, without a study to add them to."""
-    reading = Reading(choices or Choices())
-    read_into(reading, paths)
-    return reading
+    collector = Reading(choices or Choices())
+    read_into(collector, paths)
+    return collector
 
 
-def read_into(reading: Reading, paths: Iterable[Path | str], root: Path | None = None) -> None:
+def read_into(collector: Reading, paths: Iterable[Path | str], root: Path | None = None) -> None:
     """Read all of `paths`, or raise `Refusal`. Messages give paths relative to `root`, if that is set."""
-    sources = _sources([Path(path) for path in paths], root, reading)
+    sources = _sources([Path(path) for path in paths], root, collector)
     postponed = []
     for source in sources:
         # A `Source` caches the file's content. Reading a copy frees that content before the next file.
         opened = replace(source)
-        reader = find_reader(opened, reading)
+        reader = find_reader(opened, collector)
         if reader.needs_dialogues:
             postponed.append((reader, source))
         else:
-            _read(reader, opened, reading)
+            _read(reader, opened, collector)
     for reader, source in postponed:
-        _read(reader, replace(source), reading)
+        _read(reader, replace(source), collector)
 
-    seen = set(map(key, reading.headers))
-    for header in (*reading.choices.columns.values(), *(reading.choices.labels or [])):
+    seen = set(map(key, collector.headers))
+    for header in (*collector.choices.columns.values(), *(collector.choices.labels or [])):
         if header and key(header) not in seen:
-            known = ", ".join(map(quoted, reading.headers)) or "none, as no file is a table"
+            known = ", ".join(map(quoted, collector.headers)) or "none, as no file is a table"
             raise Refusal(f"No table has a column headed {quoted(header)}. The headers are: {known}.")
 
 
-def _read(reader: Reader | JsonReader, source: Source, reading: Reading) -> None:
-    reading.files.append(FileReport(source.name, reader.name))
-    reader.read(source, reading)
+def _read(reader: Reader | JsonReader, source: Source, collector: Reading) -> None:
+    collector.files.append(FileReport(source.name, reader.name))
+    reader.read(source, collector)
 
 
-def _sources(paths: list[Path], root: Path | None, reading: Reading) -> list[Source]:
+def _sources(paths: list[Path], root: Path | None, collector: Reading) -> list[Source]:
     def name(path: Path) -> str:
         return printable(str(path.relative_to(root) if root else path))
 
@@ -60,12 +60,12 @@ def _sources(paths: list[Path], root: Path | None, reading: Reading) -> list[Sou
         try:
             for file in _walk(path) if path.is_dir() else [path]:
                 if file != path and (file.suffix.lower() not in SUFFIXES or file.stem.lower() in NOT_DATA):
-                    reading.skipped.append(name(file))
+                    collector.skipped.append(name(file))
                     continue
                 size += file.stat().st_size
                 if file.suffix.lower() not in SUFFIXES or not file.is_file():
                     raise Refusal(f"{name(file)}: only files that end in {', '.join(SUFFIXES)} are read.")
-                sources.append(Source(file, name(file), reading.choices.encoding))
+                sources.append(Source(file, name(file), collector.choices.encoding))
                 check_totals(len(sources), size)
         except OSError as error:
             raise Refusal(f"{name(path)}: it cannot be read ({error.strerror}).") from None

@@ -28,7 +28,7 @@ class Reader:
     """What the import's report calls the format."""
     suffixes: tuple[str, ...]
     read: Callable[[Source, Reading], None]
-    fits: Callable[[Source, Reading], bool] = lambda source, reading: True
+    fits: Callable[[Source, Reading], bool] = lambda source, collector: True
     """Tells the format by a file's content, where several formats share a suffix."""
     needs_dialogues: bool = False
     """Such a file refers to dialogues that other files may hold, so it is read after them."""
@@ -45,11 +45,11 @@ class JsonReader:
     needs_dialogues: bool = False
     suffixes: tuple[str, ...] = JSON_SUFFIXES
 
-    def read(self, source: Source, reading: Reading) -> None:
+    def read(self, source: Source, collector: Reading) -> None:
         for line, value in json_values.values(source):
             with located(source.line(line)):
-                self.read_value(value, source, source.line(line), reading)
-        if not reading.report.dialogues:
+                self.read_value(value, source, source.line(line), collector)
+        if not collector.report.dialogues:
             raise Refusal(f"{source.name}: the file has no dialogues.")
 
 
@@ -71,10 +71,10 @@ READERS: list[Reader | JsonReader] = [
 SUFFIXES = sorted({suffix for reader in READERS for suffix in reader.suffixes})
 
 
-def find_reader(source: Source, reading: Reading) -> Reader | JsonReader:
+def find_reader(source: Source, collector: Reading) -> Reader | JsonReader:
     """The reader of a file whose suffix is in `SUFFIXES`."""
     for reader in READERS:
-        if isinstance(reader, Reader) and source.suffix in reader.suffixes and reader.fits(source, reading):
+        if isinstance(reader, Reader) and source.suffix in reader.suffixes and reader.fits(source, collector):
             return reader
     if source.suffix not in JSON_SUFFIXES:
         raise Refusal(f"{source.name}: its content is in none of the formats that are read.")

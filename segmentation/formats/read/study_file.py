@@ -64,48 +64,48 @@ def fits(value: dict[str, Any]) -> bool:
     return bool({"id", "utterances"} & set(map(str.lower, value)))
 
 
-def read(value: object, source: Source, place: str, reading: Reading) -> None:
-    entry = fields(value, "a dialogue", DIALOGUE_KEYS, reading)
+def read(value: object, source: Source, place: str, collector: Reading) -> None:
+    entry = fields(value, "a dialogue", DIALOGUE_KEYS, collector)
     dialogue = Dialogue(as_id(entry.get("id")), [], [], unfinished=_flag(entry, "unfinished"))
-    _read_header(entry, reading)
-    _read_utterances(entry, dialogue, reading)
+    _read_header(entry, collector)
+    _read_utterances(entry, dialogue, collector)
     for key, lengths in as_mapping(entry.get("segmentations"), "'segmentations'").items():
         if key != CROWD:
             name = as_set_name(key, "segmentation")
             what = f"the segmentation {name!r} of dialogue {dialogue.id!r}"
             dialogue.segmentations[name] = as_boundaries(lengths, what, len(dialogue))
-            reading.count_marks(len(dialogue))
+            collector.count_marks(len(dialogue))
     for key, start in as_mapping(entry.get("derived_from"), "'derived_from'").items():
         if (name := as_set_name(key, "segmentation")) not in dialogue.segmentations:
             raise Fault(f"'derived_from' names {name!r}, which is not a segmentation of this dialogue.")
         dialogue.derived_from[name] = _segmentation_or_crowd(start)
     for item in as_list(entry.get("responses") or [], "'responses'"):
-        dialogue.responses.append(_read_response(item, dialogue, reading))
-        reading.check_records(len(dialogue.responses))
-    reading.add(dialogue, place)
+        dialogue.responses.append(_read_response(item, dialogue, collector))
+        collector.check_records(len(dialogue.responses))
+    collector.add(dialogue, place)
 
 
-def _read_header(entry: dict[str, Any], reading: Reading) -> None:
+def _read_header(entry: dict[str, Any], collector: Reading) -> None:
     """Read what a line says about the whole study: its unit, aggregator, reference, codebook and origins."""
     if (unit := entry.get("unit")) is not None:
         if unit not in UNITS:
             raise Fault(f"the unit must be one of {', '.join(UNITS)}, not {quoted(unit)}.")
-        reading.set_unit(unit)
+        collector.set_unit(unit)
     if aggregator := _read_aggregator(entry):
-        reading.set_choice("aggregator", aggregator)
+        collector.set_choice("aggregator", aggregator)
     if entry.get("reference"):
-        reading.set_choice("reference", _segmentation_or_crowd(entry["reference"]))
-    reading.expects_codebook |= _flag(entry, "codebook_on_first_line")
+        collector.set_choice("reference", _segmentation_or_crowd(entry["reference"]))
+    collector.expects_codebook |= _flag(entry, "codebook_on_first_line")
     labels = as_mapping(entry.get("codebook"), "'codebook'")
-    if labels and labels != reading.corpus.codebook:
-        reading.add_codebook(codebook.from_pairs(labels.items()))
-    origins = fields(entry.get("origins"), "'origins'", ("segmentations", "labels"), reading)
+    if labels and labels != collector.corpus.codebook:
+        collector.add_codebook(codebook.from_pairs(labels.items()))
+    origins = fields(entry.get("origins"), "'origins'", ("segmentations", "labels"), collector)
     for key, known in (
-        ("segmentations", reading.corpus.segmentations),
-        ("labels", reading.corpus.label_sets),
+        ("segmentations", collector.corpus.segmentations),
+        ("labels", collector.corpus.label_sets),
     ):
         for name, origin in as_mapping(origins.get(key), f"the origins of {key}").items():
-            reading.set_origin(known, as_set_name(name, "segmentation or label set"), _read_origin(origin))
+            collector.set_origin(known, as_set_name(name, "segmentation or label set"), _read_origin(origin))
 
 
 def _read_aggregator(entry: dict[str, Any]) -> str | None:
@@ -145,13 +145,13 @@ def _read_origin(value: object) -> Origin:
     return Origin.from_details(kind, details)
 
 
-def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, reading: Reading) -> None:
+def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, collector: Reading) -> None:
     utterances = as_list(entry.get("utterances"), f"'utterances' of dialogue {dialogue.id!r}")
     sets: dict[str, list[str | None]] = {}
 
     def label_set(key: str) -> list[str | None]:
         if key not in sets:
-            reading.count_marks(len(utterances))
+            collector.count_marks(len(utterances))
             # Keys that differ only in spacing name the same label set, and so share one list.
             sets[key] = dialogue.labels.setdefault(
                 as_set_name(key, "label set"), [UNLABELLED] * len(utterances)
@@ -161,7 +161,7 @@ def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, reading: Reading
     for index, item in enumerate(utterances):
         try:
             utterance = (
-                {"text": item} if isinstance(item, str) else fields(item, "it", UTTERANCE_KEYS, reading)
+                {"text": item} if isinstance(item, str) else fields(item, "it", UTTERANCE_KEYS, collector)
             )
             if "text" not in utterance:
                 raise Fault("it has no 'text'.")
@@ -185,8 +185,8 @@ def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, reading: Reading
             labels[index] = None
 
 
-def _read_response(value: object, dialogue: Dialogue, reading: Reading) -> Response:
-    entry = fields(value, "a response", RESPONSE_KEYS, reading)
+def _read_response(value: object, dialogue: Dialogue, collector: Reading) -> Response:
+    entry = fields(value, "a response", RESPONSE_KEYS, collector)
     volunteer = as_volunteer(entry.get("volunteer"))
     what = f"the response of {volunteer!r} to dialogue {dialogue.id!r}"
     response = Response(
@@ -200,7 +200,7 @@ def _read_response(value: object, dialogue: Dialogue, reading: Reading) -> Respo
     if response.stop > len(dialogue):
         raise Fault(f"{what} runs to utterance {response.stop}, but the dialogue has {len(dialogue)}.")
     size = response.stop - response.start
-    reading.count_marks(size)
+    collector.count_marks(size)
 
     def each_utterance(key: str) -> list[Any]:
         items = as_list(entry[key], f"{key!r} of {what}")

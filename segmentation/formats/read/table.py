@@ -24,29 +24,29 @@ from segmentation.records import Dialogue
 DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
 
 
-def is_delimited(source: Source, reading: Reading) -> bool:
+def is_delimited(source: Source, collector: Reading) -> bool:
     """Whether a `.txt` file starts with a table's header. Excel saves tab-separated tables as `.txt`."""
     rows = top_rows(source, "\t")[:5] + top_rows(source, ",")[:1] + top_rows(source, ";")[:1]
-    return any(headers.likeness(cells, reading.choices) > 2 for cells in rows)
+    return any(headers.likeness(cells, collector.choices) > 2 for cells in rows)
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: Source, collector: Reading) -> None:
     def likeness(cells: list[str]) -> float:
         return max(
-            headers.likeness(cells, reading.choices), codebook.likeness(cells), segeval.likeness(cells)
+            headers.likeness(cells, collector.choices), codebook.likeness(cells), segeval.likeness(cells)
         )
 
     grids = [grid for grid in read_grids(source, likeness) if grid.rows]
     if not grids:
         raise Refusal(f"{source.name}: the file is empty.")
-    tables = [(grid, *_find_table(grid, reading)) for grid in grids]
+    tables = [(grid, *_find_table(grid, collector)) for grid in grids]
     has_speakers = any(layout and "speaker" in layout.roles and body for _, layout, body in tables)
     said: set[str] = set()
     for grid, layout, body in tables:
         # If another sheet has speakers, a sheet without them holds notes or a codebook's examples.
         if layout is None or (has_speakers and "speaker" not in layout.roles):
             lacking = "speaker" if layout else "text"
-            reading.report.notes.append(
+            collector.report.notes.append(
                 f"The sheet {quoted(grid.sheet)} has no {lacking} column and was left out."
             )
             continue
@@ -54,32 +54,32 @@ def read(source: Source, reading: Reading) -> None:
         # Skip a sheet whose texts were nearly all read already: it is a draft or a second coding of one
         # lesson.
         if said and "dialogue" not in layout.roles and len(texts - said) <= len(texts) / 4:
-            reading.report.notes.append(
+            collector.report.notes.append(
                 f"The sheet {quoted(grid.sheet)} repeats an earlier one and was left out."
             )
             continue
-        _read_rows(grid, layout, body, f"{source.stem} ({grid.sheet})" if said else source.stem, reading)
+        _read_rows(grid, layout, body, f"{source.stem} ({grid.sheet})" if said else source.stem, collector)
         said |= texts
 
-    if reading.report.dialogues:
+    if collector.report.dialogues:
         return
-    reading.report.notes.clear()
+    collector.report.notes.clear()
     if any(layout for _, layout, _ in tables):
         raise Refusal(f"{source.name}: there are no utterances under its header.")
-    _read_other(grids[0], reading)
+    _read_other(grids[0], collector)
 
 
-def _read_other(grid: Grid, reading: Reading) -> None:
+def _read_other(grid: Grid, collector: Reading) -> None:
     """Read a table that has no text column as a codebook or a segeval table, or else refuse it."""
     if labels := codebook.from_grid(grid):
-        reading.report.format = f"codebook of {len(labels)} labels"
+        collector.report.format = f"codebook of {len(labels)} labels"
         with located(grid.source.name):
-            reading.add_codebook(labels)
-        reading.codebook = reading.corpus.codebook
-    elif not segeval.read_grid(grid, reading):
+            collector.add_codebook(labels)
+        collector.codebook = collector.corpus.codebook
+    elif not segeval.read_grid(grid, collector):
         number, header = max(grid.rows[:TOP_ROWS], key=lambda row: sum(map(bool, row[1])) > 1)
         names = [name for name in header if name][:50]
-        reading.headers |= dict.fromkeys(names)
+        collector.headers |= dict.fromkeys(names)
         raise Unreadable(
             f"{grid.place(number)}: no text column was found among {', '.join(map(quoted, names))}. Head it "
             "'text', or choose the column.",
@@ -87,9 +87,9 @@ def _read_other(grid: Grid, reading: Reading) -> None:
         )
 
 
-def _find_table(grid: Grid, reading: Reading) -> tuple[Layout | None, list[Row]]:
+def _find_table(grid: Grid, collector: Reading) -> tuple[Layout | None, list[Row]]:
     """Take the most header-like row as the header. Returns its columns' roles and the rows below it."""
-    scores = [headers.likeness(cells, reading.choices) for _, cells in grid.rows[:TOP_ROWS]]
+    scores = [headers.likeness(cells, collector.choices) for _, cells in grid.rows[:TOP_ROWS]]
     top = scores.index(max(scores))
     number, header = grid.rows[top]
     # Files that were pasted together repeat their header.
@@ -97,11 +97,11 @@ def _find_table(grid: Grid, reading: Reading) -> tuple[Layout | None, list[Row]]
     if not scores[top]:
         return None, []
     with located(grid.place(number)):
-        layout = headers.lay_out(header, body, reading.choices)
+        layout = headers.lay_out(header, body, collector.choices)
     if layout:
-        reading.headers |= dict.fromkeys(name for name in header if not is_nameless(name))
+        collector.headers |= dict.fromkeys(name for name in header if not is_nameless(name))
         if top:
-            reading.report.notes.append(f"Everything above the header on line {number} was left out.")
+            collector.report.notes.append(f"Everything above the header on line {number} was left out.")
     return layout, body
 
 
@@ -117,7 +117,7 @@ def _repeats(header: list[str], cells: list[str]) -> bool:
     return all(key(cell.strip('\ufeff"')) == key(name) for cell, name in zip(cells, header, strict=True))
 
 
-def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, reading: Reading) -> None:
+def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, collector: Reading) -> None:
     spoken = [layout.roles[role] for role in ("speaker", "text") if role in layout.roles]
     if grid.sheet is None:
         _check_widths(grid, layout, body, spoken)
@@ -125,10 +125,10 @@ def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, rea
     if not body:
         return
     with located(grid.source.name):
-        sets = _label_sets(layout, body, reading)
-    _report_columns(layout, body, sets, reading)
+        sets = _label_sets(layout, body, collector)
+    _report_columns(layout, body, sets, collector)
     if grid.sheet is not None:
-        _report_dates(layout, body, reading)
+        _report_dates(layout, body, collector)
 
     speakers = column(body, layout.roles["speaker"]) if "speaker" in layout.roles else [""] * len(body)
     texts = column(body, layout.roles["text"])
@@ -158,7 +158,7 @@ def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, rea
             raise Refusal(f"{grid.place(number)}: {fault}") from None
     for number, dialogue in dialogues.values():
         with located(grid.place(number)):
-            reading.add(dialogue, grid.place(number))
+            collector.add(dialogue, grid.place(number))
 
 
 def _check_widths(grid: Grid, layout: Layout, body: list[Row], spoken: list[int]) -> None:
@@ -197,7 +197,7 @@ def _ids(grid: Grid, layout: Layout, body: list[Row], default_id: str) -> list[s
     return ids
 
 
-def _label_sets(layout: Layout, body: list[Row], reading: Reading) -> dict[str, int]:
+def _label_sets(layout: Layout, body: list[Row], collector: Reading) -> dict[str, int]:
     """The column of each label set, by its name.
 
     Columns that share a header but differ get numbered names.
@@ -205,7 +205,7 @@ def _label_sets(layout: Layout, body: list[Row], reading: Reading) -> dict[str, 
     sets: dict[str, int] = {}
     for index in layout.labels:
         name = as_set_name(layout.header[index].lower(), "label set")
-        name = reading.set_names.setdefault(fold(name), name)
+        name = collector.set_names.setdefault(fold(name), name)
         if name not in sets or not any(column(body, sets[name])):
             sets[name] = index
         elif any(cells := column(body, index)) and cells != column(body, sets[name]):
@@ -213,11 +213,11 @@ def _label_sets(layout: Layout, body: list[Row], reading: Reading) -> dict[str, 
     return sets
 
 
-def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], reading: Reading) -> None:
+def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], collector: Reading) -> None:
     def title(index: int) -> str:
         return tidy(layout.header[index]) or f"column {index + 1}"
 
-    report = reading.report
+    report = collector.report
     report.columns |= {role: title(index) for role, index in layout.roles.items()}
     report.labels += [title(index) for index in sets.values() if title(index) not in report.labels]
     for index in range(len(layout.header)):
@@ -230,7 +230,7 @@ def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], readi
         report.notes.append("It has no speaker column, so its speakers are empty.")
 
 
-def _report_dates(layout: Layout, body: list[Row], reading: Reading) -> None:
+def _report_dates(layout: Layout, body: list[Row], collector: Reading) -> None:
     """Warn of text stored as a date.
 
     Excel turns the answer 1/2 into one as it is typed, and that is for good.
@@ -239,6 +239,6 @@ def _report_dates(layout: Layout, body: list[Row], reading: Reading) -> None:
     if rows := [
         number for (number, _), text in zip(body, texts, strict=True) if DATE_OR_TIME.fullmatch(text)
     ]:
-        reading.report.notes.append(
+        collector.report.notes.append(
             f"Check the text that is stored as a date or a time, first in row {rows[0]}."
         )

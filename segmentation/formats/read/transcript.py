@@ -20,7 +20,7 @@ LEADING_TIME = re.compile(
 )
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: Source, collector: Reading) -> None:
     source.check_lines(limits.TRANSCRIPT_LINES)
     lines: dict[int, str] = {}
     rules = []
@@ -36,12 +36,12 @@ def read(source: Source, reading: Reading) -> None:
             lines[number] = line
             check_length(source, number, len(lines))
     said = under_headings(lines) or dict(zip(lines, split_speakers(list(lines.values())), strict=True))
-    dialogue = assemble(source, list(said.items()), reading)
+    dialogue = assemble(source, list(said.items()), collector)
     if rules:
         openings = np.searchsorted(list(said), rules)
         dialogue.segmentations["expert"] = np.isin(np.arange(1, len(dialogue)), openings)
     with located(source.name):
-        reading.add(dialogue, source.name)
+        collector.add(dialogue, source.name)
 
 
 def check_length(source: Source, number: int, utterances: int) -> None:
@@ -50,7 +50,7 @@ def check_length(source: Source, number: int, utterances: int) -> None:
         raise Refusal(f"{source.line(number)}: the limit for a dialogue is {limit:,} utterances.")
 
 
-def assemble(source: Source, said: list[tuple[int, tuple[str, str]]], reading: Reading) -> Dialogue:
+def assemble(source: Source, said: list[tuple[int, tuple[str, str]]], collector: Reading) -> Dialogue:
     """The file's one dialogue, from each utterance's line number, speaker and text."""
     if not said:
         raise Refusal(f"{source.name}: the file has no utterances.")
@@ -59,7 +59,7 @@ def assemble(source: Source, said: list[tuple[int, tuple[str, str]]], reading: R
             check_utterance(speaker, text)
     unnamed = [number for number, (speaker, _) in said if not speaker]
     if unnamed:
-        reading.report.notes.append(
+        collector.report.notes.append(
             f"{len(unnamed)} of its {len(said)} utterances name no speaker, first on line {unnamed[0]}."
         )
     with located(source.name):

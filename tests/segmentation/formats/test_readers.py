@@ -17,13 +17,13 @@ SAID = [("Ann", "Is x < 5 and y > 3?"), ("Bo Li (he/him)", "Q&A: yes"), ("", "Nu
 RESULTS = {"dialogue_d1.txt": {"boundary_indices": [0, 3], "segment_lengths": [1, 3, 0]}}
 
 
-def said(reading):
-    (dialogue,) = reading.corpus.dialogues
+def said(collector):
+    (dialogue,) = collector.corpus.dialogues
     return list(zip(dialogue.speakers, dialogue.texts, strict=True))
 
 
-def lengths(reading, name):
-    return to_lengths(reading.corpus.dialogues[0].segmentations[name])
+def lengths(collector, name):
+    return to_lengths(collector.corpus.dialogues[0].segmentations[name])
 
 
 @pytest.mark.parametrize(
@@ -51,22 +51,22 @@ def test_a_damaged_cue_is_refused_and_not_skipped(tmp_path):
 
 def test_rules_in_a_transcript_are_its_boundaries(tmp_path):
     content = "=====\n[00:01] Ann: see 3:4\n\nBo:\n=====\n======\n(laughter)\nAnn:fine\n=====\n"
-    reading = read(tmp_path, "talk.txt", content)
-    assert said(reading) == [("Ann", "see 3:4"), ("Bo", ""), ("", "(laughter)"), ("Ann", "fine")]
-    assert lengths(reading, "expert") == [2, 2]
+    collector = read(tmp_path, "talk.txt", content)
+    assert said(collector) == [("Ann", "see 3:4"), ("Bo", ""), ("", "(laughter)"), ("Ann", "fine")]
+    assert lengths(collector, "expert") == [2, 2]
 
 
 def test_a_colon_in_a_transcript_without_speakers_is_text(tmp_path):
-    reading = read(tmp_path, "talk.txt", "hello\nAnswer: twelve\nthanks :)\n")
-    assert said(reading) == [("", "hello"), ("", "Answer: twelve"), ("", "thanks :)")]
-    assert not reading.corpus.segmentations
+    collector = read(tmp_path, "talk.txt", "hello\nAnswer: twelve\nthanks :)\n")
+    assert said(collector) == [("", "hello"), ("", "Answer: twelve"), ("", "thanks :)")]
+    assert not collector.corpus.segmentations
 
 
 def test_dial_id_files_hold_topic_segments_by_an_expert(tmp_path):
     content = json.dumps([{"dial_id": 7, "utterances": ["a", "b", "c"], "segments": [1, 2], "set": "dev"}])
-    reading = read(tmp_path, "t.json", content)
-    assert (reading.corpus.dialogues[0].id, reading.corpus.unit) == ("7", "topic")
-    assert (lengths(reading, "expert"), reading.report.left_out) == ([1, 2], ["set"])
+    collector = read(tmp_path, "t.json", content)
+    assert (collector.corpus.dialogues[0].id, collector.corpus.unit) == ("7", "topic")
+    assert (lengths(collector, "expert"), collector.report.left_out) == ([1, 2], ["set"])
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_each_segeval_coder_is_a_volunteer(tmp_path, name, content):
 
 
 def test_results_join_their_dialogue_in_whichever_order_the_files_come(tmp_path):
-    reading = read_paths([save(tmp_path, "gpt.json", [RESULTS]), save(tmp_path, "s.jsonl", [entry()])])
-    assert lengths(reading, "gpt") == [1, 3]
+    collector = read_paths([save(tmp_path, "gpt.json", [RESULTS]), save(tmp_path, "s.jsonl", [entry()])])
+    assert lengths(collector, "gpt") == [1, 3]
 
 
 @pytest.mark.parametrize(
@@ -105,10 +105,10 @@ def test_results_that_do_not_fit_are_refused_by_name(tmp_path, results, message)
 def test_unlabelled_differs_from_not_rated_and_derived_keys_are_ignored(tmp_path):
     line = entry(not_rated={"ai": [2]}, segmentations={"crowd": [9]}, votes="anything", mood="good")
     line["utterances"][0]["labels"] = {"ai": "Ask"}
-    reading = read(tmp_path, "s.jsonl", [line])
-    (dialogue,) = reading.corpus.dialogues
+    collector = read(tmp_path, "s.jsonl", [line])
+    (dialogue,) = collector.corpus.dialogues
     assert (dialogue.labels, dialogue.segmentations) == ({"ai": ["Ask", "", None, ""]}, {})
-    assert reading.report.left_out == ["mood"]
+    assert collector.report.left_out == ["mood"]
 
 
 def answered(**keys):
@@ -145,9 +145,9 @@ def test_a_bad_study_file_is_refused_by_file_line_and_cause(tmp_path, line, mess
 def test_a_folder_is_read_at_any_depth_without_its_clutter(tmp_path):
     for name in ("b/deep.txt", "a.txt", "README.txt", ".hidden.txt", "~$lock.xlsx", "audio.mp3"):
         save(tmp_path, name, "A: hi")
-    reading = read_paths([tmp_path])
-    assert [each.id for each in reading.corpus.dialogues] == ["a", "deep"]
-    assert reading.skipped == [str(tmp_path / "README.txt"), str(tmp_path / "audio.mp3")]
+    collector = read_paths([tmp_path])
+    assert [each.id for each in collector.corpus.dialogues] == ["a", "deep"]
+    assert collector.skipped == [str(tmp_path / "README.txt"), str(tmp_path / "audio.mp3")]
     for name, message in (("audio.mp3", "only files that end in"), ("gone.csv", "cannot be read")):
         with pytest.raises(Refusal, match=f"{name}: .*{message}"):
             read_paths([tmp_path / name])
@@ -223,11 +223,11 @@ def test_two_spacings_of_a_label_sets_name_lose_no_label(tmp_path):
 
 
 def test_a_format_is_added_by_one_entry_in_the_table(tmp_path, monkeypatch):
-    def read_chat(value, source, place, reading):
-        reading.add(Dialogue(source.stem, [""] * len(value["chat"]), value["chat"]), place)
+    def read_chat(value, source, place, collector):
+        collector.add(Dialogue(source.stem, [""] * len(value["chat"]), value["chat"]), place)
 
     added = registry.JsonReader("chat", read_chat, fits=lambda first: "chat" in first)
     monkeypatch.setattr(registry, "READERS", [*registry.READERS, added])
-    reading = read(tmp_path, "d1.json", [{"chat": ["hello", "bye"]}])
-    assert said(reading) == [("", "hello"), ("", "bye")]
-    assert reading.files[0].format == "chat"
+    collector = read(tmp_path, "d1.json", [{"chat": ["hello", "bye"]}])
+    assert said(collector) == [("", "hello"), ("", "bye")]
+    assert collector.files[0].format == "chat"

@@ -66,8 +66,8 @@ def test_any_text_survives_any_separator(tmp_path):
 
 
 def test_quotation_marks_in_unquoted_tab_separated_text_are_words(tmp_path):
-    reading = read(tmp_path, "t.tsv", 'speaker\ttext\nA\t"Half" he said\nB\tyes\n')
-    assert reading.corpus.dialogues[0].texts == ['"Half" he said', "yes"]
+    collector = read(tmp_path, "t.tsv", 'speaker\ttext\nA\t"Half" he said\nB\tyes\n')
+    assert collector.corpus.dialogues[0].texts == ['"Half" he said', "yes"]
 
 
 @pytest.mark.parametrize(
@@ -96,9 +96,9 @@ def test_a_bad_table_is_refused_by_file_line_and_cause(tmp_path, content, messag
 def test_columns_can_be_chosen_and_the_rest_is_reported(tmp_path):
     content = "Stunde,Wer,Gesagt,Kode,Human\n1,A,hallo,x,y\n"
     columns = {"dialogue": "stunde", "speaker": "Wer", "text": "Gesagt"}
-    reading = read(tmp_path, "t.csv", content, columns=columns, labels=["Kode"])
-    assert plainly(reading) == [("1", ["A"], ["hallo"], {"kode": ["x"]})]
-    assert reading.report.left_out == ["Human"]
+    collector = read(tmp_path, "t.csv", content, columns=columns, labels=["Kode"])
+    assert plainly(collector) == [("1", ["A"], ["hallo"], {"kode": ["x"]})]
+    assert collector.report.left_out == ["Human"]
     with pytest.raises(Refusal, match="No table has a column headed 'Kod'"):
         read(tmp_path, "t.csv", content, columns=columns, labels=["Kod"])
 
@@ -110,8 +110,8 @@ def test_a_column_of_row_numbers_headed_id_does_not_split_the_dialogue(tmp_path)
 
 
 def test_a_transcript_column_of_whole_turns_does_not_split_the_dialogue(tmp_path):
-    reading = read(tmp_path, "a  b .csv", "Transcript,Sentence\nHi. Sit.,Hi.\n,Sit.\nWhy not?,Why not?\n")
-    assert plainly(reading) == [("a  b ", [""] * 3, ["Hi.", "Sit.", "Why not?"], {})]
+    collector = read(tmp_path, "a  b .csv", "Transcript,Sentence\nHi. Sit.,Hi.\n,Sit.\nWhy not?,Why not?\n")
+    assert plainly(collector) == [("a  b ", [""] * 3, ["Hi.", "Sit.", "Why not?"], {})]
 
 
 @pytest.mark.parametrize(
@@ -134,22 +134,24 @@ def test_a_lesson_workbook_is_read_despite_its_header(tmp_path, header):
         [4, None, 3, None, "[Bell rings]", None],
         [5, None, 4, "S", 0.3, 2],
     ]
-    reading = read(tmp_path, "Lesson 1.xlsx", workbook(Sheet1=[header, *rows], Tags=[["1 - None"]]))
+    collector = read(tmp_path, "Lesson 1.xlsx", workbook(Sheet1=[header, *rows], Tags=[["1 - None"]]))
     texts = ["What is six times two?", "12", "", "[Bell rings]", "0.3"]
     labels = {"teacher tag": ["8 - Accuracy", "", "", "", "2"]}
-    assert plainly(reading) == [("Lesson 1", ["T", "S", "T", "", "S"], texts, labels)]
+    assert plainly(collector) == [("Lesson 1", ["T", "S", "T", "", "S"], texts, labels)]
 
 
 def test_an_answer_that_excel_made_a_date_is_pointed_out(tmp_path):
-    reading = read(tmp_path, "b.xlsx", workbook(One=[["Speaker", "Text"], ["S", datetime.date(2020, 1, 2)]]))
-    assert reading.report.notes == ["Check the text that is stored as a date or a time, first in row 2."]
+    collector = read(
+        tmp_path, "b.xlsx", workbook(One=[["Speaker", "Text"], ["S", datetime.date(2020, 1, 2)]])
+    )
+    assert collector.report.notes == ["Check the text that is stored as a date or a time, first in row 2."]
 
 
 def test_each_sheet_is_a_dialogue_unless_it_repeats_one(tmp_path):
     first, second = ([["Speaker", "Text"], ["A", text]] for text in ("one", "two"))
-    reading = read(tmp_path, "b.xlsx", workbook(Monday=first, Copy=first, Tuesday=second))
-    assert [each.id for each in reading.corpus.dialogues] == ["b", "b (Tuesday)"]
-    assert reading.report.notes == ["The sheet 'Copy' repeats an earlier one and was left out."]
+    collector = read(tmp_path, "b.xlsx", workbook(Monday=first, Copy=first, Tuesday=second))
+    assert [each.id for each in collector.corpus.dialogues] == ["b", "b (Tuesday)"]
+    assert collector.report.notes == ["The sheet 'Copy' repeats an earlier one and was left out."]
 
 
 def test_a_workbook_fault_names_the_sheet_and_its_row(tmp_path):
@@ -195,8 +197,8 @@ def test_words_after_an_unquoted_line_break_are_not_dropped(tmp_path, start):
 
 
 def test_a_quotation_across_tab_separated_rows_swallows_none(tmp_path):
-    reading = read(tmp_path, "t.tsv", 'speaker\ttext\nA\t"Half\nB\tyes\nA\tof it"\n')
-    assert reading.corpus.dialogues[0].texts == ['"Half', "yes", 'of it"']
+    collector = read(tmp_path, "t.tsv", 'speaker\ttext\nA\t"Half\nB\tyes\nA\tof it"\n')
+    assert collector.corpus.dialogues[0].texts == ['"Half', "yes", 'of it"']
 
 
 @pytest.mark.parametrize(
@@ -229,14 +231,14 @@ def test_a_sheet_of_notes_beside_a_transcript_is_no_dialogue(tmp_path):
         Lesson=[["Speaker", "Sentence"], ["T", "Why?"]],
         Tags=[["Tag", "Sentence"], ["Press", "Can you say why?"]],
     )
-    reading = read(tmp_path, "b.xlsx", book)
-    assert plainly(reading) == [("b", ["T"], ["Why?"], {})]
-    assert reading.report.notes[-1] == "The sheet 'Tags' has no speaker column and was left out."
+    collector = read(tmp_path, "b.xlsx", book)
+    assert plainly(collector) == [("b", ["T"], ["Why?"], {})]
+    assert collector.report.notes[-1] == "The sheet 'Tags' has no speaker column and was left out."
 
 
 def test_what_r_and_pandas_write_for_a_missing_value_is_no_label(tmp_path):
-    reading = read(tmp_path, "t.csv", "text,human\nNA,NA\nb,<NA>\nc,na\n")
-    assert plainly(reading) == [("t", [""] * 3, ["NA", "b", "c"], {"human": ["", "", "na"]})]
+    collector = read(tmp_path, "t.csv", "text,human\nNA,NA\nb,<NA>\nc,na\n")
+    assert plainly(collector) == [("t", [""] * 3, ["NA", "b", "c"], {"human": ["", "", "na"]})]
 
 
 def test_an_id_that_takes_turns_is_not_guessed_to_name_dialogues(tmp_path):
@@ -244,5 +246,5 @@ def test_an_id_that_takes_turns_is_not_guessed_to_name_dialogues(tmp_path):
     with pytest.raises(Refusal, match="line 1: the column 'ID' may name speakers or dialogues"):
         read(tmp_path, "t.csv", content)
     for role, speakers in (("speaker", [["A", "B", "A"]]), ("dialogue", [["", ""], [""]])):
-        reading = read(tmp_path, "t.csv", content, columns={role: "ID"})
-        assert [each.speakers for each in reading.corpus.dialogues] == speakers
+        collector = read(tmp_path, "t.csv", content, columns={role: "ID"})
+        assert [each.speakers for each in collector.corpus.dialogues] == speakers
