@@ -11,7 +11,7 @@ from annotate.jobs.leases import expiry, lock_studies
 from annotate.models import Dialogue, Job, Remembered, Run, Step, Study, User
 from annotate.runs.methods import chosen_settings
 from annotate.runs.outcomes import finish, proceed
-from annotate.runs.plans import Order, Plan, Transfer, namesakes
+from annotate.runs.plans import Order, RunPlan, Transfer, namesakes
 from annotate.runs.segmentations import delete_segmentation
 from annotate.studies.snapshot import consistent
 from segmentation.errors import Refusal
@@ -51,7 +51,7 @@ def start_runs(
     """
     with consistent():
         study.refresh_from_db()
-        plans = [Plan(study, order, user) for order in orders]
+        plans = [RunPlan(study, order, user) for order in orders]
         unconfirmed = [plan for plan in plans if plan.destination not in confirmed]
         if transfers := [transfer for plan in unconfirmed if (transfer := plan.transfer())]:
             raise Unconfirmed(transfers)
@@ -99,7 +99,7 @@ def delete_run(run: Run) -> None:
         (current.result or current).delete()
 
 
-def _queue(plan: Plan, attended: bool) -> Run:
+def _queue(plan: RunPlan, attended: bool) -> Run:
     run = plan.run_to_continue()
     missing = plan.missing(run)
     if run and run.unit != plan.unit:
@@ -152,7 +152,7 @@ def _queue(plan: Plan, attended: bool) -> Run:
     return run
 
 
-def _create(plan: Plan) -> Run:
+def _create(plan: RunPlan) -> Run:
     run = plan.study.runs.create(
         name=plan.name,
         method=plan.order.method,
@@ -168,7 +168,7 @@ def _create(plan: Plan) -> Run:
     return run
 
 
-def _fitting_jobs(plan: Plan) -> Iterator[Job]:
+def _fitting_jobs(plan: RunPlan) -> Iterator[Job]:
     if not isinstance(plan.method, Segmenter) or not plan.method.fitted:
         return
     if type(plan.method).prepare is not Segmenter.prepare:

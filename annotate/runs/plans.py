@@ -65,7 +65,7 @@ def holder_of(study: Study, method: str, name: str) -> Segmentation | LabelSet |
     return held
 
 
-class Plan:
+class RunPlan:
     """An order, checked, with its inputs frozen. Make it inside `consistent()`."""
 
     def __init__(self, study: Study, order: Order, user: User | None) -> None:
