@@ -4,17 +4,17 @@ x-turnmark: &turnmark
   build: .
   init: true
   restart: unless-stopped
-  # The LLM providers and encoders that .env names reach Turnmark this way.
+  # Passes on any settings for LLM providers and encoders that .env holds.
   env_file:
     - path: .env
       required: false
   environment:
     TURNMARK_URL: ${TURNMARK_URL:?set it to the site's public address}
     DATABASE_URL: postgres://turnmark@postgres/turnmark
-    # Apart from the address, in which characters such as / and # would have a meaning.
+    # The password is kept out of DATABASE_URL, where characters such as / and # would need escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random password}
     REDIS_URL: redis://redis:6379/0
-    # The proxy on the host arrives from the gateway of the network below.
+    # Requests from the reverse proxy on the host come from the gateway address of the network below.
     TURNMARK_PROXIES: 172.29.71.1
   volumes:
     - site:/data

@@ -36,7 +36,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ["DJANGO_SETTINGS_MODULE"] = "turnmark.settings"
-    # The data folder holds transcripts.
+    # The data folder holds transcripts, so only this user may read the files that we create.
     os.umask(0o077)
 
     from django.core.exceptions import ImproperlyConfigured

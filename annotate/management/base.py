@@ -17,8 +17,13 @@ from segmentation.errors import Refusal
 class TurnmarkCommand(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *("--version", "--verbosity", "--settings", "--pythonpath"),
-        *("--traceback", "--no-color", "--force-color"),
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
 
     needs_the_site_alone = False
@@ -60,7 +65,7 @@ def load_celery_app() -> Any:
 
 
 def exit_on_signals() -> None:
-    """Make SIGTERM and a hang-up unwind the command, as Ctrl-C does, so that it removes its working files."""
+    """Make SIGTERM and a hang-up unwind the command, as Ctrl-C does, so that it cleans up before exiting."""
 
     def stop(number: int, frame: object) -> None:
         signal.signal(number, signal.SIG_IGN)

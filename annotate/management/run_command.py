@@ -5,20 +5,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.management.base import CommandParser
 
 from annotate.management.base import TurnmarkCommand, load_celery_app
 from annotate.models import Run, Study
+from annotate.runs.control import Unconfirmed, cancel, start_runs
+from annotate.runs.outcomes import tokens_of
+from annotate.runs.plans import Order
+from annotate.runs.status import Status, failures, readable_report, status
 from segmentation.errors import Refusal
 
-if TYPE_CHECKING:
-    from annotate.runs.plans import Order
-    from annotate.runs.status import Status
-
 CAUSES_SHOWN = 20
-SECONDS_A_LINE = 10
+SECONDS_BETWEEN_LINES = 10
 
 
 class RunCommand(TurnmarkCommand):
@@ -31,7 +31,7 @@ class RunCommand(TurnmarkCommand):
         parser.add_argument("--detach", action="store_true", help="leave the run to the site's workers")
 
     def run_from_argv(self, argv: list[str]) -> None:
-        # Unwinding hands the jobs back, so that whoever carries on need not wait for their leases to expire.
+        # Exiting by an exception queues the jobs again, so the next worker need not wait for their leases.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
         super().run_from_argv(argv)
 
@@ -45,13 +45,11 @@ class RunCommand(TurnmarkCommand):
                 raise Refusal(f"--set gives {key!r} two values.")
         return given
 
-    def run_orders(self, study: Study, orders: Sequence["Order"], *, detach: bool) -> None:
-        from annotate.runs.control import Unconfirmed, start_runs
-
+    def run_orders(self, study: Study, orders: Sequence[Order], *, detach: bool) -> None:
         try:
             runs = start_runs(study, orders, None, attended=not detach)
         except Unconfirmed as notice:
-            # Typing the command is the consent. A question here would hang a script.
+            # Typing the command counts as agreeing to send the transcripts. A prompt would hang a script.
             for transfer in notice.transfers:
                 self.note(str(transfer))
             runs = start_runs(study, orders, None, confirmed=notice.destinations, attended=not detach)
@@ -64,11 +62,10 @@ class RunCommand(TurnmarkCommand):
         except Run.DoesNotExist:
             raise Refusal("The run was deleted or replaced while this command waited for it.") from None
 
-    def _attend(self, runs: list[Run]) -> list["Status"]:
+    def _attend(self, runs: list[Run]) -> list[Status]:
+        # Imported here so that --detach does not load Celery.
         from annotate.jobs.worker import SWEEP_SECONDS
         from annotate.runs.attending import AttendingWorker
-        from annotate.runs.control import cancel
-        from annotate.runs.status import status
 
         load_celery_app()
         ids = [run.pk for run in runs]
@@ -89,8 +86,8 @@ class RunCommand(TurnmarkCommand):
         return [status(run) for run in runs]
 
     @contextmanager
-    def _progress(self) -> Iterator[Callable[[list["Status"]], None]]:
-        """Bars on a terminal; elsewhere, a line now and then."""
+    def _progress(self) -> Iterator[Callable[[list[Status]], None]]:
+        """Yields a function that shows progress: as bars on a terminal, otherwise as an occasional line."""
         if self.stderr.isatty():
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TextColumn
@@ -98,7 +95,7 @@ class RunCommand(TurnmarkCommand):
             name, note = (TextColumn(f"{{task.fields[{key}]}}", markup=False) for key in ("name", "note"))
             with Progress(name, BarColumn(), note, console=Console(stderr=True), transient=True) as bars:
 
-                def draw(statuses: list["Status"]) -> None:
+                def draw(statuses: list[Status]) -> None:
                     while len(bars.task_ids) < len(statuses):
                         bars.add_task("", total=1, name="", note="")
                     for bar, each in zip(bars.task_ids, statuses, strict=True):
@@ -108,9 +105,9 @@ class RunCommand(TurnmarkCommand):
             return
         written = time.monotonic()
 
-        def write(statuses: list["Status"]) -> None:
+        def write(statuses: list[Status]) -> None:
             nonlocal written
-            if time.monotonic() - written >= SECONDS_A_LINE:
+            if time.monotonic() - written >= SECONDS_BETWEEN_LINES:
                 written = time.monotonic()
                 for each in statuses:
                     if each.run.active:
@@ -118,10 +115,7 @@ class RunCommand(TurnmarkCommand):
 
         yield write
 
-    def _report(self, statuses: list["Status"]) -> None:
-        from annotate.runs.outcomes import tokens_of
-        from annotate.runs.status import failures, readable_report
-
+    def _report(self, statuses: list[Status]) -> None:
         faults = []
         for each in statuses:
             run = each.run
@@ -132,7 +126,7 @@ class RunCommand(TurnmarkCommand):
             for key, value in readable_report(run):
                 self.note(f"  {key}: {value}")
             for name, cause in failures(run)[:CAUSES_SHOWN]:
-                # A cause may quote a dialogue's name, which must not be able to steer the terminal.
+                # A cause may quote imported text, so terminal control characters are removed.
                 self.note("".join(filter(str.isprintable, f"  {name!r} failed: {cause}")))
             if run.state == Run.State.CANCELLED:
                 faults.append(f"{run.name} was cancelled.")
@@ -147,7 +141,7 @@ class RunCommand(TurnmarkCommand):
             raise Refusal(" ".join(faults))
 
 
-def _describe(status: "Status") -> str:
+def _describe(status: Status) -> str:
     return ", ".join(
         filter(None, [status.activity or status.run.state, f"{status.share:.0%}", status.time_left])
     )

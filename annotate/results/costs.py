@@ -27,7 +27,7 @@ class Size:
     response_utterances: int
     """The utterances that the responses cover, added up."""
     vote_cells: int
-    """Each response's whole dialogue, added up. That bounds the tables of volunteers by gaps."""
+    """The length of each response's dialogue, added up: an upper bound on the cells of the vote matrices."""
     labelled_responses: int
 
 
@@ -44,7 +44,7 @@ def estimate_seconds(study: Study, kind: str, options: Mapping[str, Any]) -> flo
     )["cells"]
     label_cells += size.response_utterances if size.labelled_responses else 0
     seconds = 0.2 * MILLI * size.dialogues + 30 * MICRO * size.responses
-    # Labels and votes are quick to load but take room, so they are priced to reach the limit at 100 MB.
+    # Labels and votes load quickly but use much RAM, so their factors make 100 MB reach `QUICK_SECONDS`.
     seconds += 1.5 * MICRO * label_cells + 0.07 * MICRO * size.vote_cells
     if kind in FITTED or (options.get("aggregator") or study.aggregator_in_use) in FITTED:
         seconds += _fitting(size)
@@ -78,7 +78,7 @@ def _fitting(size: Size) -> float:
 
     if not size.responses:
         return 0
-    # The chain takes a step for each gap of the longest dialogue in each block.
+    # The fit handles dialogues in blocks, with one Markov-chain step per gap of a block's longest dialogue.
     steps = min(size.utterances, size.longest * (1 + size.utterances // BLOCK_GAPS))
     by_people = 80 * MICRO * size.responses + 0.3 * MICRO * size.response_utterances
     return 0.35 * MILLI * steps + 15 * MICRO * size.utterances + by_people
@@ -90,14 +90,14 @@ def _comparing(study: Study, size: Size, *, labelled: bool) -> float:
     cuts = Cut.objects.filter(dialogue__study=study).aggregate(
         count=Count("pk"), utterances=Sum("dialogue__length", default=0)
     )
-    crowd = bool(size.responses)
+    crowd = 1 if size.responses else 0  # The consensus counts as one more segmentation.
     rows = study.segmentations.count() + crowd
     scored, utterances = cuts["count"] + crowd * size.dialogues, cuts["utterances"] + crowd * size.utterances
     shuffled = utterances * count_shuffles(size.utterances)
     seconds = 5 * MILLI * rows + 0.6 * MILLI * scored + 0.03 * MICRO * shuffled
     if labelled:
         seconds += 1.2 * MILLI * scored + 0.3 * MICRO * shuffled
-    # The matrix sets each segmentation against each other one.
+    # The agreement matrix compares every pair of segmentations.
     seconds += rows * (0.2 * MILLI * rows + 20 * MICRO * scored + 0.02 * MICRO * utterances)
     return float(seconds + 3 * MILLI * study.runs.count())
 

@@ -1,8 +1,8 @@
 """The one store of a study's costly results, such as its comparison and its fitted consensus.
 
-Each is a `Derived` row with the stamp of the state that it was computed from, and nothing is kept
-anywhere else, so deleting a study's rows erases them all. A small study's results are computed in the
-request that needs them, and a large one's by a job.
+Each is a `Derived` row with the study's stamp (a token that changes whenever the study does) from when it
+was computed. Nothing is kept anywhere else, so deleting a study's rows erases them all. A small study's
+results are computed in the request that needs them, and a large one's by a job.
 """
 
 import hashlib
@@ -26,8 +26,9 @@ from annotate.site.about import version
 from annotate.studies.stamps import lacks_only_later_votes, stamp
 from segmentation.errors import Refusal
 
-KEPT_A_STUDY = 40
+KEPT_PER_STUDY = 40
 ERROR_STANDS = timedelta(minutes=1)
+"""How long a stored error is shown before the computation is tried again."""
 COLLECT_WITHIN = timedelta(seconds=30)
 """How long a result that someone waited for may still be fetched although newer responses have come."""
 OUTCOME = ("stamp", "responses", "seconds", "value", "error")
@@ -40,12 +41,12 @@ class Latest:
     responses: int
     """How many counted responses the value covers."""
     current: bool
-    """Nothing has changed since."""
+    """Whether the study is unchanged since the value was computed."""
     error: str = ""
     stamp: str = field(default="", compare=False)
-    """Of the state that the value was computed from."""
+    """The study's stamp when the value was computed."""
     awaited: bool = False
-    """It is not current, but it is as new as the `since` that was asked for."""
+    """The value is not current, but lacks only responses that came after the client began to wait."""
 
 
 def latest(study: Study, kind: str, options: Mapping[str, Any] | None = None, since: str = "") -> Latest:
@@ -97,7 +98,7 @@ def _read(row: Derived, *, current: bool, awaited: bool = False) -> Latest:
 
 
 def _compute(row: Derived) -> int:
-    """Fill in the row's outcome without saving it, and return the study's revision that it is of."""
+    """Fill in the row's outcome without saving it. Returns the study's revision that it was computed at."""
     from annotate.studies.snapshot import consistent
 
     began = time.monotonic()
@@ -114,8 +115,9 @@ def _compute(row: Derived) -> int:
 
 
 def _keep(row: Derived, revision: int) -> None:
-    """Store what a request computed, unless the study has changed: it may name someone who has withdrawn.
+    """Store what a request computed, unless the study's revision has changed meanwhile.
 
+    The change may be a withdrawal, and the result may name the volunteer who withdrew.
     The request has its answer either way, so a database that cannot be written to does not fail it.
     """
     unchanged = Study.objects.filter(pk=row.study_id, revision=revision).exclude(state=Study.State.DELETING)
@@ -127,16 +129,20 @@ def _keep(row: Derived, revision: int) -> None:
 
 
 def _stored(row: Derived) -> Derived:
-    """The row in the database, for which the oldest make room. Hold the study's lock."""
+    """Find or create the row in the database, deleting the oldest beyond the limit. Hold the study's lock."""
     rows = row.study.derived
-    surplus = rows.filter(job=None).exclude(digest=row.digest).order_by("-computed_at")[KEPT_A_STUDY:]
+    surplus = rows.filter(job=None).exclude(digest=row.digest).order_by("-computed_at")[KEPT_PER_STUDY:]
     rows.filter(pk__in=list(surplus.values_list("pk", flat=True))).delete()
     defaults = {"kind": row.kind, "options": row.options}
     return rows.get_or_create(digest=row.digest, defaults=defaults)[0]
 
 
 def keep_settling() -> None:
-    """Nobody has to open a page for passages to settle. On a large study, that gets a fifth of a worker."""
+    """Queue the job that closes passages whose consensus has settled, without anybody opening a page.
+
+    After each such job it pauses four times as long as the job took, so that a large study uses at most a
+    fifth of a worker's time.
+    """
     for study in Study.objects.filter(stop_when_settled=True, published_at__isnull=False):
         last = study.derived.filter(kind="settling").values_list("computed_at", "seconds")
         if not any(at and timezone.now() < at + timedelta(seconds=4 * took) for at, took in last):
@@ -145,7 +151,10 @@ def keep_settling() -> None:
 
 
 def derive(lease: Lease) -> None:
-    """A withdrawal deletes the row and its job, so a result computed before one is never stored."""
+    """Compute and store a job's result.
+
+    A volunteer's withdrawal deletes the row and its job, so a result that includes them is never stored.
+    """
     row = Derived.objects.filter(job=lease.job).first()
     if row is None:
         raise LeaseLost

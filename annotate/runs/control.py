@@ -1,6 +1,6 @@
 """Starting, cancelling, retrying and deleting runs: what pages, the API and commands all call.
 
-Callers check that the user may manage the study. `user=None` is the terminal.
+Callers check that the user may manage the study. A command passes `user=None`, and may do anything.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -19,12 +19,15 @@ from segmentation.segmenters.base import Segmenter
 
 JOB_DIALOGUES = 100
 JOB_UTTERANCES = 5000
-# Each task's rough cost an utterance, for the progress bar. Preparing is embedding, which dwarfs the rest.
+# Each task's rough relative cost per utterance, for the progress bar. Preparing computes the embeddings,
+# which takes far longer than the rest.
 COSTS = {Job.Task.PREPARE: 30, Job.Task.FIT: 3, Job.Task.CUT: 1, Job.Task.ASK: 1}
 
 
 class Unconfirmed(Refusal):
-    """Transcripts would leave the machine. Show `transfers`, then ask again with their destinations."""
+    """The run would send transcripts to a provider. Show `transfers` to the user, and if they agree,
+    start it again with `confirmed=destinations`.
+    """
 
     def __init__(self, transfers: list[Transfer]) -> None:
         super().__init__(" ".join(map(str, transfers)))
@@ -46,8 +49,8 @@ def start_runs(
 ) -> list[Run]:
     """Queue all of the orders or none. An order that is already under way or done gives its existing run.
 
-    `confirmed` holds the destinations that the user agreed to. `attended` is for a caller that will run
-    a worker for these runs.
+    `confirmed` holds the providers' addresses that the user agreed to send transcripts to. `attended` means
+    that the caller will wait and do the jobs itself, so the site's workers leave the LLM requests to it.
     """
     with consistent():
         study.refresh_from_db()
@@ -65,9 +68,9 @@ def start_runs(
 
 
 def repeat_order(run: Run, *, failed_only: bool = False) -> Order:
-    """The order that carries a run on, or brings it up to date."""
+    """The order that resumes a run, or brings its results up to date with the study."""
     other_codebook = bool(run.codebook) and run.codebook != run.study.codebook
-    # After a double click the replacement is already under way, and the order joins it.
+    # After a double click, a newer run of this name is already under way. The order must not replace that.
     begun = namesakes(run.study, run.method, run.name).filter(pk__gt=run.pk, state=Run.State.ACTIVE).exists()
     replace = (other_codebook or not (run.result or run.active)) and not begun
     return Order(run.method, run.name, chosen_settings(run), replace, failed_only)
@@ -87,7 +90,7 @@ def cancel(run: Run) -> None:
 
 @transaction.atomic
 def delete_run(run: Run) -> None:
-    """Remove the run with its results. Stored replies stay, since they were paid for."""
+    """Remove the run with its results. The LLM's stored replies stay, so that none is paid for twice."""
     run.study.lock()
     for current in Run.objects.filter(pk=run.pk):
         if current.segmentation:
@@ -100,10 +103,11 @@ def delete_run(run: Run) -> None:
 
 
 def _queue(plan: RunPlan, attended: bool) -> Run:
+    """Create or resume the plan's run, with jobs for the dialogues that it lacks. Hold the study's lock."""
     run = plan.run_to_continue()
     missing = plan.missing(run)
     if run and run.unit != plan.unit:
-        # Its settings are the ones that this order gives, so its results stand under the present unit.
+        # The study's unit has changed but the run's settings come out the same, so its results stay valid.
         run.unit = plan.unit
         run.save(update_fields=["unit"])
     # A run that was cancelled just after its last dialogue has nothing missing, but has yet to be ended.
@@ -182,7 +186,7 @@ def _fitting_jobs(plan: RunPlan) -> Iterator[Job]:
 
 
 def _jobs(task: Job.Task, lengths: Mapping[int, int]) -> list[Job]:
-    """Batches big enough that a job's overhead vanishes, and small enough for workers to share."""
+    """Split dialogues into jobs: large enough that overhead is slight, small enough for workers to share."""
     jobs: list[Job] = []
     for pk, length in lengths.items():
         if (

@@ -1,7 +1,8 @@
 """What a run reads: frozen when it starts, and fingerprinted so that a later change shows.
 
-The study's stamp says whether anything changed. A fingerprint says which dialogues of one run did, so that
-only those are done again. An input that has no effect is left out of it.
+A fingerprint is a hash of a run's inputs. There is one for the whole run and one for each dialogue, so that
+only the dialogues whose inputs changed are done again. Inputs that cannot affect the result are left out.
+A run's memory is the labelled dialogues that Dial-Start retrieves examples from.
 """
 
 import hashlib
@@ -38,7 +39,7 @@ class Fingerprints:
 
 
 def find_memory(study: Study, needs: Inputs, user: User | None) -> Study | None:
-    """The study whose labels the method reads. The terminal, which has no user, may read any."""
+    """The study whose labels the method reads. A command, which has no user, may read any."""
     if not needs.labels:
         return None
     memory = (
@@ -56,7 +57,7 @@ def find_memory(study: Study, needs: Inputs, user: User | None) -> Study | None:
 
 
 def fingerprints(study: Study, method: Method, memory: Study | None) -> Fingerprints:
-    """Cheap enough for a page: it builds no consensus, and what it needs of transcripts is cached."""
+    """Cheap enough to call from a page: it computes no consensus, and the masking digests are cached."""
     needs = method.inputs()
     given = _crowd_state(study) if needs.segmentation == records.CROWD else _cuts(study, needs.segmentation)
     revisions = study.dialogues.order_by("pk").values_list("pk", "revision")
@@ -66,12 +67,17 @@ def fingerprints(study: Study, method: Method, memory: Study | None) -> Fingerpr
     remembered = labellings.order_by("dialogue").values_list(
         "dialogue", "dialogue__revision", Cast("labels", TextField())
     )
-    shared = [method.fitted and study.unit, needs.codebook and study.codebook, memory and list(remembered)]
+    # Fingerprints are stored, so what stands for an unused input here must never change.
+    shared = [
+        study.unit if method.fitted else False,
+        study.codebook if needs.codebook else False,
+        list(remembered) if memory else None,
+    ]
     return Fingerprints(_digest([shared, list(dialogues.items())]), dialogues)
 
 
 def freeze_segmentation(study: Study, name: str | None) -> dict[int, str]:
-    """The flags of each dialogue that has the segmentation.
+    """The boundaries, as text with one flag for each gap, of each dialogue that has the segmentation.
 
     `crowd` is the consensus under the study's aggregator, on the dialogues that the crowd has finished.
     """
@@ -100,13 +106,13 @@ def freeze_memory(memory: Study | None, name: str | None) -> dict[int, records.L
 
 
 def load_texts(ids: Iterable[int]) -> dict[int, records.Dialogue]:
-    """Dialogues with nothing but their words, so that a method can read only what it declared."""
+    """Dialogues without labels or segmentations, so that a method sees only the inputs that it declared."""
     rows = Dialogue.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "name", "speakers", "texts")
     return {pk: records.Dialogue(name, speakers, texts) for pk, name, speakers, texts in rows}
 
 
 def load_for_provider(study: Study, ids: Iterable[int]) -> dict[int, records.Dialogue]:
-    """Dialogues as an LLM provider may read them."""
+    """Dialogues as they are sent to an LLM provider: with names masked, and without their ids."""
     return {
         pk: records.Dialogue("", *names.masked(study, dialogue.speakers, dialogue.texts))
         for pk, dialogue in load_texts(ids).items()
@@ -114,7 +120,7 @@ def load_for_provider(study: Study, ids: Iterable[int]) -> dict[int, records.Dia
 
 
 def with_masked_codebook(study: Study, method: M) -> M:
-    """A codebook's definitions often quote the transcripts, names and all."""
+    """A copy of the method with names masked in the codebook, whose definitions often quote transcripts."""
     codebook = method.context.codebook
     _, definitions = names.masked(study, [], list(codebook.values()))
     masked = copy(method)
@@ -138,7 +144,7 @@ def _cuts(study: Study, name: str | None) -> dict[int, str]:
 
 
 def _crowd_state(study: Study) -> dict[int, Any]:
-    """What decides each finished dialogue's consensus.
+    """For each finished dialogue, values that change whenever its consensus could have changed.
 
     Responses are never edited, so their number and the sum of their ids stand for them. Excluding one
     volunteer in place of another could leave both as they were, so the excluded are listed too.
@@ -156,7 +162,7 @@ def _crowd_state(study: Study) -> dict[int, Any]:
     aggregator = study.aggregator_in_use
     rule = [] if aggregator == "peak" else [aggregator]
     if aggregator in FITTED:
-        # It weighs each volunteer by all their work, that on unfinished dialogues included.
+        # A fitted aggregator weighs volunteers by all their work, so any response can change any dialogue.
         rule.append(_digest(sorted(state.items())))
     return {pk: [*responses, *rule] for pk, responses in state.items() if pk not in short}
 

@@ -1,4 +1,4 @@
-"""The task of an LLM method: ask what has no stored answer, and store each reply as it comes."""
+"""The job of an LLM method: send the requests that have no stored reply, and store each as it arrives."""
 
 import json
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def ask(lease: Lease, run: Run) -> None:
             outcomes.fail(pk, str(refusal))
     too_short = [pk for pk, questions in unfinished.items() if not questions]
     unfinished = {pk: questions for pk, questions in unfinished.items() if questions}
-    # Less than all, if an earlier worker did part of the job.
+    # Below 1 if an earlier worker did part of the job.
     share_taken_on = len(unfinished) / len(lease.job.dialogues)
     owners = {question: pk for pk, questions in unfinished.items() for question in questions}
     stored = LlmReply.objects.filter(dialogue__in=unfinished).values_list("dialogue", "digest", "answer")
@@ -66,8 +66,7 @@ def ask(lease: Lease, run: Run) -> None:
     if unfinished:
         from segmentation.segmenters.llm.client import ask_all
 
-        with outcomes.saving(share_done()):
-            pass
+        outcomes.save(share_done())
         for reply in ask_all(method.provider, unanswered(), lease.check):
             pk, question = owners[reply.question], reply.question
             if reply.answer is not None:
@@ -88,8 +87,10 @@ def ask(lease: Lease, run: Run) -> None:
                     LlmReply.objects.get_or_create(dialogue_id=pk, digest=question.digest, defaults=kept)
     if too_short:
         with outcomes.saving(1) as current:
-            getting_nowhere = not current.result and current.steps.filter(state=Step.State.FAILED).exists()
-        # A run's first result empties its name. One that needed no answer must not do so for a failing run.
-        for pk in [] if getting_nowhere else too_short:
-            outcomes.add(pk, method.assemble([], []))
+            only_failures = not current.result and current.steps.filter(state=Step.State.FAILED).exists()
+        # A run's first result deletes what its name held before. If every request has failed, a dialogue
+        # that was too short to need a request must not cause that loss.
+        if not only_failures:
+            for pk in too_short:
+                outcomes.add(pk, method.assemble([], []))
     outcomes.complete()

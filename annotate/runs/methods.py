@@ -1,4 +1,4 @@
-"""What a run can be: any segmenter or the labeller, with settings as a person typed them."""
+"""The methods that a run can apply (every segmenter, and the labeller), and the parsing of their settings."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
@@ -46,22 +46,22 @@ def parse_settings(declared: type[P], given: Mapping[str, object]) -> P:
 def build(
     name: str,
     given: Mapping[str, object],
-    frame: Study | Run,
+    source: Study | Run,
     advance: Callable[[float], None] = lambda done: None,
 ) -> Method:
-    """The method, under the unit and codebook of a study or those that a run froze."""
+    """Make the method. Its unit and codebook come from `source`: a study, or the copy that a run keeps."""
     if name not in METHODS:
         raise Refusal(f"There is no method named {name!r}. Methods: {', '.join(SEGMENTERS)}.")
     method = METHODS[name]
-    context = Context(cast(Unit, frame.unit), dict(frame.codebook), settings.TURNMARK_CACHE, advance)
+    context = Context(cast(Unit, source.unit), dict(source.codebook), settings.TURNMARK_CACHE, advance)
     parameters: Any = parse_settings(method.parameters_class, given)
     return method(parameters, context)
 
 
-def rebuild(run: Run, frame: Study | Run) -> Method | None:
+def rebuild(run: Run, source: Study | Run) -> Method | None:
     """The run's method, or `None` if this version of Turnmark lacks it or one of its settings."""
     try:
-        return build(run.method, run.parameters, frame)
+        return build(run.method, run.parameters, source)
     except Refusal:
         return None
 
@@ -75,7 +75,7 @@ def unit_defaults(name: str, unit: str) -> dict[str, Any]:
 
 
 def chosen_settings(run: Run) -> dict[str, Any]:
-    """The run's settings, less those that it took from the study's unit."""
+    """The run's settings, without the defaults that it took from the study's unit."""
     taken = unit_defaults(run.method, run.unit).items()
     return {key: value for key, value in run.parameters.items() if (key, value) not in taken}
 

@@ -1,4 +1,4 @@
-"""Storing what jobs produce, and moving a run on. `proceed` and `finish` need the study's lock."""
+"""Storing what jobs produce, and advancing or ending a run. `proceed` and `finish` need the study's lock."""
 
 import time
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from segmentation.segmenters import base
 SAVE_EVERY = 0.5
 """Seconds. Quick methods store many dialogues in one transaction; slow ones store each as it is done."""
 UNCOUNTED = "replies_without_token_count"
-"""In a run's report. While there are any, its tokens are unknown."""
+"""A key of a run's report. If any reply came without a token count, the run's total is unknown."""
 
 
 class Outcomes:
@@ -38,14 +38,18 @@ class Outcomes:
     def fail(self, dialogue: int, cause: str) -> None:
         self._failures[dialogue] = cause
 
+    def save(self, share_done: float) -> None:
+        with self.saving(share_done):
+            pass
+
     def save_if_due(self, share_done: float) -> None:
         if time.monotonic() - self._saved_at >= SAVE_EVERY:
-            with self.saving(share_done):
-                pass
+            self.save(share_done)
 
     @contextmanager
     def saving(self, share_done: float) -> Iterator[Run]:
-        """Store what has gathered, in one transaction with whatever the block does."""
+        """Store the results and failures collected so far, in one transaction with the caller's block."""
+        # A job that makes progress has its count of attempts reset, so only repeated failures end it.
         headway = {"attempts": 1} if self._results or self._failures else {}
         with self.lease.commit(share_done=share_done, **headway):
             run = Run.objects.get(jobs=self.lease.job)
@@ -54,7 +58,7 @@ class Outcomes:
             for dialogue, cause in self._failures.items():
                 run.steps.filter(dialogue=dialogue).update(state=Step.State.FAILED, cause=cause)
             if self._failures and run.result:
-                # What an earlier sitting made of these dialogues came from inputs that are gone.
+                # If these dialogues have results from before, those came from inputs that have since changed.
                 stale = run.result.cuts if isinstance(run.result, Segmentation) else run.result.labellings
                 if stale.filter(dialogue__in=self._failures).delete()[0]:
                     run.study.touch()
@@ -76,7 +80,7 @@ class Outcomes:
                 Labelling(
                     label_set=target,
                     dialogue_id=pk,
-                    labels=[each and merges.get(each, each) for each in labels],
+                    labels=[merges.get(each, each) if each else each for each in labels],
                 )
                 for pk, labels in self._results.items()
                 if isinstance(labels, list)
@@ -95,7 +99,7 @@ class Outcomes:
 
 
 def proceed(run: Run) -> None:
-    """Release the jobs of the earliest task that is left or, if none is, end the run."""
+    """Queue the blocked jobs of the run's next stage (prepare, fit, cut). If no job is left, end the run."""
     first = run.jobs.aggregate(first=Min("pk"))["first"]
     if first is None:
         failed = run.steps.filter(state=Step.State.FAILED).exists()
@@ -125,7 +129,10 @@ def tokens_of(run: Run) -> dict[str, int] | None:
 
 
 def _take_name(run: Run) -> Segmentation | LabelSet:
-    """Empty the name for the run's first result, so that it never holds two runs' results at once."""
+    """Before the run's first result is stored, delete whatever an earlier run left under the same name.
+
+    A segmentation or label set therefore never mixes the results of two runs.
+    """
     target = holder_of(run.study, run.method, run.name)
     namesakes(run.study, run.method, run.name).exclude(pk=run.pk).delete()
     if target:

@@ -1,4 +1,4 @@
-"""From what was asked for to what must be done, without changing anything."""
+"""Checking a request for a run, and working out which dialogues it needs. Nothing here writes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,9 +16,11 @@ from segmentation.segmenters.llm.base import LlmMethod
 
 @dataclass(frozen=True)
 class Order:
+    """A request to run a method on a study and store the result under a name."""
+
     method: str
     name: str = ""
-    """By default, the method's."""
+    """If empty, the method's name is used."""
     settings: Mapping[str, object] = field(default_factory=dict)
     replace: bool = False
     failed_only: bool = False
@@ -52,13 +54,13 @@ def _name_taken(cause: str) -> Refusal:
 
 
 def namesakes(study: Study, method: str, name: str) -> QuerySet[Run]:
-    """Segmentations and label sets have separate names."""
+    """The runs with this name, newest first. A segmentation and a label set may share a name."""
     runs = study.runs.filter(name=name).order_by("-pk")
     return runs.filter(method=LABEL) if method == LABEL else runs.exclude(method=LABEL)
 
 
 def holder_of(study: Study, method: str, name: str) -> Segmentation | LabelSet | None:
-    """What the name holds now, provided that a run may replace it."""
+    """The segmentation or label set with this name, if any. Refuses one that a model did not make."""
     held = (study.label_sets if method == LABEL else study.segmentations).filter(name=name).first()
     if held and held.kind != held.Kind.MODEL:
         raise Refusal(f"{name!r} is people's work, which a run never replaces. Choose another name.")
@@ -101,16 +103,17 @@ class RunPlan:
         self.fingerprints = inputs.fingerprints(study, self.method, self.memory)
 
     def run_to_continue(self) -> Run | None:
-        """The run whose results still stand under this order, or `None` if a new one must do everything."""
+        """The existing run whose results are valid for this order, or `None` if a new one must do it all."""
         held = holder_of(self.study, self.order.method, self.name)
         if self.order.replace:
             return None
-        # A run that ended without a single result holds nothing.
+        # A run that ended without a single result is ignored.
         run = next(
             (r for r in namesakes(self.study, self.order.method, self.name) if r.active or r.result), None
         )
         if run:
-            other_unit = run.parameters != self.parameters == settings_under(run, self.study.unit)
+            same_but_for_unit = self.parameters == settings_under(run, self.study.unit)
+            other_unit = same_but_for_unit and run.parameters != self.parameters
             if not other_unit or run.method != self.order.method:
                 self._refuse_other_settings(run)
             if run.codebook != self.codebook:
@@ -118,14 +121,14 @@ class RunPlan:
             refit = self.method.fitted and run.fingerprint != self.fingerprints.whole
             return None if other_unit or refit else run
         if held:
-            # Imported results may be made again unasked only if they will come out the same.
+            # Without `replace`, imported results are overwritten only by a run that reproduces them.
             made = held.origin.method, held.origin.parameters
             if self.destination or made != (self.order.method, self.parameters):
                 raise _name_taken(f"{self.name!r} holds a model's imported results.")
         return None
 
     def missing(self, run: Run | None) -> list[int]:
-        """The dialogues to do. One that was redacted since its result was made has none that stands."""
+        """The dialogues that need a job: those with no result, or whose inputs changed since it was made."""
         if run is None:
             return list(self.lengths)
         steps = run.steps.order_by("dialogue")
@@ -137,6 +140,7 @@ class RunPlan:
         return [pk for pk in self.lengths if done.get(pk) != wanted[pk] and pk not in in_hand]
 
     def transfer(self) -> Transfer | None:
+        """What the run would send to a provider, or `None` if it would send nothing."""
         run = self.run_to_continue()
         if not isinstance(self.method, LlmMethod):
             return None
@@ -165,7 +169,7 @@ class RunPlan:
             self.parameters["model"],
             len({pk for pk, _ in sizes}),
             len(sizes),
-            round(tokens, 2 - len(str(tokens))),
+            round(tokens, 2 - len(str(tokens))),  # To two significant figures.
             not self.study.real_speakers,
         )
 

@@ -1,4 +1,7 @@
-"""The 2 × 2 of arXiv 2601.12061, an LLM and Dial-Start each with and without the codebook, as one order."""
+"""The runs that repeat the experiment of arXiv 2601.12061.
+
+It compares an LLM and Dial-Start, each with and without the codebook.
+"""
 
 from collections.abc import Mapping
 
@@ -14,7 +17,8 @@ PAPER = "paper"
 SUMMARY = "An LLM and Dial-Start, each with and without the codebook, beside the four baselines."
 BASELINES = ("no-boundaries", "random", "last-in-turn", "trigger")
 LONG_DIALOGUES = 170
-"""Five segments of 34 utterances: here the paper's cap for chats meets its rate for lessons."""
+"""The paper allows 4 boundaries in short dialogues, and about one per 34 utterances in long ones. At this
+mean length in utterances, the two rules agree."""
 
 
 class PaperParameters(ProviderParameters):

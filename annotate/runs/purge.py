@@ -1,4 +1,4 @@
-"""Forgetting what jobs kept about text that is being redacted or deleted."""
+"""Deleting the prompts, replies, fits and messages that came from text that is being redacted or deleted."""
 
 from django.db.models import Q, QuerySet
 
@@ -13,7 +13,7 @@ WITHHELD = "The cause was removed when text was redacted."
 
 
 def lock_with_readers(study: Study) -> None:
-    """Lock the study together with those whose runs remember its text, in the order of their ids."""
+    """Lock the study, and every study with a run that uses its labelled dialogues as a memory."""
     lock_studies([study.pk, *Run.objects.filter(memory_study=study).values_list("study", flat=True)])
     study.lock()
 
@@ -33,12 +33,12 @@ def purge_dialogues(study: Study, dialogues: QuerySet[Dialogue]) -> None:
             finish(run, Run.State.FAILED, STOPPED)
         elif run.cause:
             run.cause = WITHHELD
-        # Nothing says what a method that is no longer installed kept, so all that it could have is dropped.
+        # A fit can hold traces of the text. A method that is no longer installed is assumed to have one.
         if run.method not in METHODS or METHODS[run.method].fitted:
             FitPart.objects.filter(run=run).delete()
             run.memory.all().delete()
             run.report = {key: value for key, value in run.report.items() if key in ("model", "weights")}
-            # Without its fit the run cannot be carried on, only done again.
+            # Without its fit the run cannot be resumed, so it is marked as outdated.
             run.fingerprint = ""
         run.save()
     LlmReply.objects.filter(dialogue__in=dialogues).delete()

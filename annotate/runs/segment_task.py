@@ -1,4 +1,4 @@
-"""The three tasks of a segmenter that runs on the worker's own machine: prepare, fit once, cut."""
+"""The jobs of a segmenter that runs on the worker's machine: embed the text, fit once, place boundaries."""
 
 import io
 import logging
@@ -54,7 +54,8 @@ def cut(lease: Lease, run: Run) -> None:
     given = dict(steps.values_list("dialogue", "given"))
     outcomes = Outcomes(lease)
     with _reading(given) as dialogues:
-        for done, (pk, dialogue) in enumerate(dialogues.items(), len(lease.job.dialogues) - len(given) + 1):
+        done_earlier = len(lease.job.dialogues) - len(given)
+        for done, (pk, dialogue) in enumerate(dialogues.items(), start=done_earlier + 1):
             try:
                 made = segmenter.cut(_with_given(dialogue, name, given[pk]), fitted)
                 if len(made.boundaries) != len(dialogue) - 1 or not np.isfinite(made.scores or 0).all():
@@ -76,6 +77,7 @@ def _segmenter(lease: Lease, run: Run) -> Segmenter[Any]:
 
 
 def _with_given(dialogue: Dialogue, name: str | None, flags: str | None) -> Dialogue:
+    """Attach the segmentation that the method reads, as it was when the run started."""
     if name and flags is not None:
         dialogue.segmentations[name] = from_text(flags)
     return dialogue
@@ -83,7 +85,10 @@ def _with_given(dialogue: Dialogue, name: str | None, flags: str | None) -> Dial
 
 @contextmanager
 def _reading(ids: Iterable[int]) -> Iterator[dict[int, Dialogue]]:
-    """If text is erased while a job holds it, the job may have cached it again since: take that back."""
+    """Load the dialogues for a job, and clean up if their text is erased while the job is using it.
+
+    Erasure makes the job fail, but it may by then have put the text's embeddings in the cache again.
+    """
     dialogues = load_texts(ids)
     try:
         yield dialogues

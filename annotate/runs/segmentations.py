@@ -1,4 +1,4 @@
-"""Renaming and deleting a segmentation. Others refer to it by name, and every such reference follows."""
+"""Renaming and deleting a segmentation. Other data refers to it by name, so those references change too."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -17,7 +17,7 @@ from segmentation.origins import Origin
 from segmentation.records import CROWD
 
 LONGEST_NAME = 80
-"""A name has room for 100 characters, and those of revisions and of deleted segmentations add an ending."""
+"""The column holds 100 characters. The rest is for the suffix of a revision or of a deleted segmentation."""
 NAMING_PARAMETERS = ("train", "like")
 """The parameters by which a segmenter names the segmentation that it reads."""
 
@@ -74,7 +74,10 @@ def rename_segmentation(study: Study, segmentation: Segmentation, name: str) -> 
 
 @transaction.atomic
 def delete_segmentation(study: Study, segmentation: Segmentation) -> None:
-    """Delete it with the run that made it. Scores that it made circular stay withheld."""
+    """Delete it with the run that made it.
+
+    References to it are kept under a new name, so that scores that were withheld as circular stay withheld.
+    """
     study.lock()
     current = study.segmentations.filter(pk=segmentation.pk).first()
     if current is None:
@@ -97,12 +100,17 @@ def _refuse_while_running(study: Study, names: set[str]) -> None:
 
 
 def _pass_on_history(study: Study, going: Segmentation) -> None:
-    """Work that started from `going` also rests on what that started from, and on what its maker had seen."""
-    for heir in _adjudications(study, going.name):
-        if saw := {*(heir.origin.saw or ()), *(going.origin.saw or ())} - {heir.name}:
-            heir.change_origin(saw=sorted(saw))
-        source = going.cuts.filter(dialogue=OuterRef("dialogue")).exclude(derived_from__in=["", heir.name])
-        heir.cuts.filter(Exists(source), derived_from=going.name).update(
+    """Copy the origin of `going` to the segmentations that started from it, before it is deleted.
+
+    They depend on whatever it started from, and on whatever its author had seen.
+    """
+    for successor in _adjudications(study, going.name):
+        if saw := {*(successor.origin.saw or ()), *(going.origin.saw or ())} - {successor.name}:
+            successor.change_origin(saw=sorted(saw))
+        source = going.cuts.filter(dialogue=OuterRef("dialogue")).exclude(
+            derived_from__in=["", successor.name]
+        )
+        successor.cuts.filter(Exists(source), derived_from=going.name).update(
             derived_from=Subquery(source.values("derived_from"))
         )
     # An expert's revision takes the place of their first segmentation, so that they can go on with it.
@@ -118,9 +126,11 @@ def _redirect(study: Study, old: str, new: str) -> None:
         if old in _named_in(origin := each.origin):
             each.change_origin(
                 revises=new if origin.revises == old else origin.revises,
-                saw=origin.saw and sorted({new if name == old else name for name in origin.saw}),
-                inputs=origin.inputs and _replaced(origin.inputs, ("segmentation",), old, new),
-                parameters=origin.parameters and _replaced(origin.parameters, NAMING_PARAMETERS, old, new),
+                saw=sorted({new if name == old else name for name in origin.saw})
+                if origin.saw
+                else origin.saw,
+                inputs=_replaced(origin.inputs, ("segmentation",), old, new),
+                parameters=_replaced(origin.parameters, NAMING_PARAMETERS, old, new),
             )
     for run in _runs(study):
         if old in _named_by(run.parameters):
@@ -128,8 +138,8 @@ def _redirect(study: Study, old: str, new: str) -> None:
             run.save(update_fields=["parameters"])
 
 
-def _replaced(values: dict[str, Any], keys: tuple[str, ...], old: str, new: str) -> dict[str, Any]:
-    return values | {key: new for key in keys if values.get(key) == old}
+def _replaced(values: dict[str, Any] | None, keys: tuple[str, ...], old: str, new: str) -> Any:
+    return None if values is None else values | {key: new for key in keys if values.get(key) == old}
 
 
 def _named_in(origin: Origin) -> list[object]:
@@ -142,7 +152,7 @@ def _named_by(parameters: dict[str, Any]) -> list[str]:
 
 
 def _name_for_deleted(study: Study, name: str) -> str:
-    """One that nothing in the study has or refers to, so that no two segmentations are taken for one."""
+    """A name such as "gold (deleted 2)" that nothing in the study has or refers to yet."""
     taken: list[object] = [
         *Cut.objects.filter(segmentation__study=study).values_list("derived_from", flat=True).distinct()
     ]
@@ -165,5 +175,5 @@ def _adjudications(study: Study, name: str) -> QuerySet[Segmentation]:
 
 
 def _runs(study: Study) -> QuerySet[Run]:
-    """Label sets have names of their own, so the runs that make them are left alone."""
+    """The runs that make segmentations. A labelling run may have the same name without being related."""
     return study.runs.exclude(method=LABEL).order_by("pk")

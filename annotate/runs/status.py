@@ -1,4 +1,4 @@
-"""How a run stands, for pages, the API and the terminal."""
+"""A run's progress and failures, for pages, the API and the terminal."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Status:
     done: int
     failed: int
     share: float
-    """How much of the present sitting's work is done, from 0 to 1."""
+    """From 0 to 1: how much is done of the work that was queued when the run was last started or resumed."""
     activity: str
     seconds_left: float | None
 
@@ -32,12 +32,10 @@ class Status:
     def time_left(self) -> str:
         if self.seconds_left is None:
             return ""
-        amount, unit = next(
-            (self.seconds_left / size, unit)
-            for size, unit in ((3600, "h"), (60, "min"), (1, "s"))
-            if size == 1 or self.seconds_left >= 1.5 * size
-        )
-        return f"about {max(1, round(amount))} {unit} left"
+        for size, unit in ((3600, "h"), (60, "min")):
+            if self.seconds_left >= 1.5 * size:
+                return f"about {round(self.seconds_left / size)} {unit} left"
+        return f"about {max(1, round(self.seconds_left))} s left"
 
 
 def status(run: Run) -> Status:
@@ -66,7 +64,7 @@ def failures(run: Run) -> list[tuple[str, str]]:
 
 
 def readable_report(run: Run) -> list[tuple[str, str]]:
-    """What the method said about its fit."""
+    """The figures that the method reported about its fit, as pairs of name and value for display."""
     return [
         (key.replace("_", " "), f"{value:.3f}" if isinstance(value, float) else str(value))
         for key, value in sorted(run.report.items())

@@ -27,7 +27,7 @@ def public_url(path: str) -> str:
 
 @contextmanager
 def holding_site(*, alone: bool) -> Iterator[None]:
-    """Servers, workers and commands share the database with each other, but not with a restore."""
+    """Hold the site lock. Servers, workers and commands share it; a restore needs it `alone`."""
     with ExitStack() as stack:
         try:
             stack.enter_context(database_lock("site", shared=not alone))

@@ -1,4 +1,4 @@
-"""Locks between processes that belong to the database, so that they hold across data folders and machines.
+"""Locks between processes. They are tied to the database, so they work across data folders and machines.
 
 On PostgreSQL each is an advisory lock. On SQLite it is a lock on a file beside the database's.
 """
@@ -41,7 +41,10 @@ def _file_lock(name: str, shared: bool, wait: bool) -> Iterator[None]:
 
 @contextmanager
 def _advisory_lock(name: str, shared: bool, wait: bool) -> Iterator[None]:
-    """The lock lasts as long as its connection, so it has one of its own, and is taken again if that ends."""
+    """An advisory lock ends with its connection, so it gets a connection of its own.
+
+    A thread takes the lock again if that connection is lost, as when PostgreSQL restarts.
+    """
     link = connections.create_connection(DEFAULT_DB_ALIAS)
     link.inc_thread_sharing()
     function = f"pg_{'' if wait else 'try_'}advisory_lock{'_shared' if shared else ''}"
@@ -70,7 +73,7 @@ def _advisory_lock(name: str, shared: bool, wait: bool) -> Iterator[None]:
     finally:
         released.set()
         keeper.join()
-        # Closing would release it too, but only some time after this process has moved on.
+        # Closing releases the lock too, but with a delay, during which the next command could be refused.
         with suppress(Error), link.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_unlock_all()")
         link.close()

@@ -1,6 +1,6 @@
 """Clearing erased data out of this machine's files, once the database's tables no longer hold it.
 
-Two files outlive a row: SQLite's write-ahead log, and the embedding cache that each machine keeps.
+Two files can still hold a deleted row's data: SQLite's write-ahead log, and each machine's embedding cache.
 """
 
 import secrets
@@ -18,7 +18,7 @@ from segmentation.embedding import cache
 
 def note_erased_text() -> None:
     """Tell every machine to clean its cache. Call it last in the transaction that erases the text."""
-    # Random, since a count could come round to the same number after a restore.
+    # Machines look for a change in this number. It is random, since a counter could repeat after a restore.
     Site.objects.update_or_create(pk=1, defaults={"erasures": 1 + secrets.randbelow(2**31 - 1)})
 
 
@@ -38,8 +38,8 @@ def _stored_texts() -> Iterator[str]:
 def empty_log(patience: float = 0) -> bool:
     """Overwrite erased rows in SQLite's files, and say whether that was possible within `patience` seconds.
 
-    It is not while another connection reads an older state. SQLite would wait for that reader with the
-    write lock in hand, and so stop every submit. We wait without it.
+    It is impossible while another connection reads an older state. SQLite's own wait for that reader holds
+    the write lock, which would block volunteers' submissions. So this tries briefly, and sleeps in between.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True

@@ -11,6 +11,8 @@ SAFE_TO_QUOTE = (OperationalError, OSError, ImportError, NameError, AttributeErr
 
 
 class DiscreetFormatter(logging.Formatter):
+    """Leaves request addresses and most exception messages out of the log."""
+
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
@@ -19,7 +21,7 @@ class DiscreetFormatter(logging.Formatter):
             record.msg, record.args = "Refused a request for another host. Is TURNMARK_URL right?", ()
             record.exc_info = None
         elif request := getattr(record, "request", None):
-            # The address may hold a key, so the route's pattern stands in for it.
+            # The address may hold a study's secret key, so the URL pattern is logged in its place.
             route = getattr(getattr(request, "resolver_match", None), "route", "?")
             record.msg, record.args = "%s on /%s", (getattr(record, "status_code", "Error"), route)
         elif record.exc_info and record.name == "celery.app.trace":

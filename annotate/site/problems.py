@@ -1,4 +1,4 @@
-"""What a request gets when it cannot be done: a page with a way onward, or JSON with `detail` in the API."""
+"""Error responses: a page with links to carry on from, or in the API, JSON with a `detail` message."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,10 @@ def problem(request: HttpRequest, cause: str, status: int) -> HttpResponse:
 
 
 def template_context(request: HttpRequest) -> dict[str, Callable[[], list[Link]]]:
-    """A context processor, since Django renders most problem pages itself. Only they call the function."""
+    """Gives error pages their links. It is a context processor because Django renders most of them itself.
+
+    The value is a function, so other pages do not pay for it.
+    """
     return {"ways_onward": partial(ways_onward, request)}
 
 
@@ -49,7 +52,7 @@ def _previous_page(request: HttpRequest) -> str:
     except ValueError:
         return ""
     ours = referrer.netloc == request.headers.get("Host")
-    # Browsers take an address that starts with two slashes, either way round, for another site's.
+    # Browsers take an address that starts with // or /\ as one on another site.
     if not ours or not referrer.path.startswith("/") or referrer.path.startswith(("//", "/\\")):
         return ""
     return f"{referrer.path}?{referrer.query}".removesuffix("?")

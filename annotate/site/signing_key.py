@@ -1,4 +1,4 @@
-"""The key that signs sessions, volunteers' cookies and links. It is stored in the database that it signs for.
+"""The key that signs sessions, volunteers' cookies and links. It is stored in the site's database.
 
 Release 0.1.0 kept it in the data folder, and made a new one in any folder that it was run from. So the key
 of a database from that release is taken from a folder only if the folder can be shown to be the site's own.
@@ -67,8 +67,9 @@ def _belongs_to_this_database(key: str) -> bool:
         with suppress(signing.BadSignature):
             signing.TimestampSigner(key=key, salt=SessionStore().key_salt).unsign(signed)
             return True
-    # With no signature to check, the folder's files decide. Every command of 0.1.0 left migrate.lock, and
-    # only `serve` and `restore` left site.lock. A folder with neither has had the key copied into it.
+    # With no session to test the key on, judge by the folder's files. Every command of 0.1.0 left
+    # migrate.lock, and only `serve` and `restore` left site.lock.
+    # In a folder with neither, someone put the key by hand.
     return not sessions and ((home / "site.lock").exists() or not (home / "migrate.lock").exists())
 
 

@@ -51,7 +51,7 @@ def copy_sqlite(target: Path) -> None:
 
 
 def _shipped() -> Migrations:
-    """Found by their file names, since Django's own loader costs more than most commands' work."""
+    """This release's migrations, listed by file name: Django's loader takes longer than most commands do."""
     return {
         (app.label, path.stem)
         for app in apps.get_app_configs()
@@ -77,7 +77,11 @@ def _upgrade() -> None:
 
 @contextmanager
 def _keeping_a_copy(migrations_applied: int) -> Iterator[None]:
-    """The copy is named after its schema, so a second try from halfway does not overwrite the first's."""
+    """Copy the SQLite database before the block migrates it.
+
+    The copy's name holds the number of migrations applied, so that a second try after a half-finished
+    upgrade does not overwrite the copy of the original.
+    """
     database = sqlite_file()
     copy, draft = (Path(f"{database}.before-upgrade-{end}") for end in (f"{migrations_applied:04}", "draft"))
     try:

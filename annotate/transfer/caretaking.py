@@ -1,4 +1,4 @@
-"""The slow end of an erasure, which a worker finishes if the request that began it could not."""
+"""The slow parts of erasing data, which a worker finishes if the request that began them could not."""
 
 import logging
 from typing import Any
@@ -31,18 +31,18 @@ def _delete_in_batches(rows: QuerySet[Any]) -> None:
 
 
 class Caretaker:
-    """A worker's share of erasure: its own machine's files, and whatever a request could not finish."""
+    """Each worker has one. It cleans its own machine's files, and finishes interrupted deletions."""
 
     def __init__(self) -> None:
         self._cleared: object = None
 
     def finish_deletions(self) -> None:
-        """Those that were cut short, as by a restart."""
+        """Delete the rest of any study whose deletion was interrupted, for example by a restart."""
         for study in Study.objects.filter(state=Study.State.DELETING):
             remove_rows(study)
 
     def clear_files(self) -> None:
-        """Cheap when nothing has been erased since it last succeeded."""
+        """Clear erased data out of the embedding cache and SQLite's log, if anything new has been erased."""
         erased = list(Site.objects.values_list("erasures")), Withdrawal.objects.aggregate(Max("pk"))
         if erased != self._cleared:
             try:

@@ -128,8 +128,14 @@ def test_the_papers_settings(length, cap):
     complete_run(study, "random", seed=3)
     orders = {order.name or order.method: order for order in paper_orders(study, {"model": "m"})}
     assert list(orders) == [
-        *("no-boundaries", "random", "last-in-turn", "trigger"),
-        *("paper-llm", "paper-llm-codebook", "paper-dialstart", "paper-dialstart-da"),
+        "no-boundaries",
+        "random",
+        "last-in-turn",
+        "trigger",
+        "paper-llm",
+        "paper-llm-codebook",
+        "paper-dialstart",
+        "paper-dialstart-da",
     ]
     dialstart = {"window_size": 2, "alpha": 0.5, "min_gap": 3, **cap}
     assert orders["paper-dialstart"].settings == dialstart

@@ -49,7 +49,7 @@ def test_a_page_gets_the_last_value_while_one_job_refreshes_it():
 
 
 def test_each_set_of_options_has_its_own_value_and_old_ones_go(monkeypatch):
-    monkeypatch.setattr(store, "KEPT_A_STUDY", 2)
+    monkeypatch.setattr(store, "KEPT_PER_STUDY", 2)
     study = make_study()
     add_response(study.dialogues.get(), "v1", [8])
     for by in (1, 2, 4, 5, 8):

@@ -32,7 +32,9 @@ class Command(TurnmarkCommand):
             "--label", action="append", metavar="HEADER", help="a label column; if given, only these are read"
         )
         parser.add_argument(
-            "--encoding", metavar="NAME", help="that of files which are not Unicode, such as windows-1252"
+            "--encoding",
+            metavar="NAME",
+            help="the encoding of files that are not Unicode, such as windows-1252",
         )
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:

@@ -4,6 +4,9 @@ from django.core.management.base import CommandParser
 
 from annotate.management.base import find_study
 from annotate.management.run_command import RunCommand
+from annotate.runs.methods import LABEL
+from annotate.runs.plans import Order
+from annotate.runs.presets import PAPER, paper_orders
 from segmentation.errors import Refusal
 
 
@@ -14,16 +17,13 @@ class Command(RunCommand):
         parser.add_argument(
             "--method",
             required=True,
-            help="a segmenter, such as trigger, dialstart or llm; or paper, for the 2 x 2 with the baselines",
+            help="a segmenter, such as trigger, dialstart or llm; or paper, for the baselines plus an LLM "
+            "and Dial-Start, each with and without the codebook",
         )
         parser.add_argument("--name", default="", help="the segmentation's name (default: METHOD)")
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from annotate.runs.methods import LABEL
-        from annotate.runs.plans import Order
-        from annotate.runs.presets import PAPER, paper_orders
-
         study, method, settings = find_study(options["study"]), options["method"], self.settings(options)
         if method == LABEL:
             raise Refusal("Labelling has a command of its own: turnmark label.")
