@@ -119,6 +119,8 @@ MIDDLEWARE = [
     "annotate.site.middleware.ProblemPages",
 ]
 ROOT_URLCONF = "turnmark.urls"
+# Every address for volunteers starts with this. Their cookies are limited to it, and it has its own threads.
+VOLUNTEERS_URL = "/v/"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -132,7 +134,13 @@ TEMPLATES = [
                 "annotate.site.problems.template_context",
             ]
         },
-    }
+    },
+    # Only for templates/volunteer/ and the editor's lines: see `annotate.pages.jinja`.
+    {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {"environment": "annotate.pages.jinja.environment"},
+    },
 ]
 FORM_RENDERER = "annotate.pages.research.renderer.Renderer"
 

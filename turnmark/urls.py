@@ -1,9 +1,10 @@
 """Every address of the site. Volunteers' come first, since they are asked for most."""
 
+from django.conf import settings
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include("annotate.pages.volunteer.urls")),
+    path(settings.VOLUNTEERS_URL.lstrip("/"), include("annotate.pages.volunteer.urls")),
     path("", include("annotate.site.health")),
     path("api/v1/", include("annotate.api.urls")),
     path("", include("annotate.pages.research.urls")),

@@ -14,6 +14,7 @@ from django.core import signing
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -73,11 +74,6 @@ class Visit:
         return _signer(self.study.pk).sign(f"{self.volunteer.secret}.{self.entry}")
 
 
-def home(study_id: int) -> str:
-    """Where a study's pages are. No address after the first holds the key, so none can be passed on."""
-    return f"/v/{study_id}/"
-
-
 def entry_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:12]
 
@@ -134,12 +130,12 @@ def invited_here(request: HttpRequest, key: str) -> Visit | None:
 
 
 def remember(response: HttpResponse, visit: Visit) -> HttpResponse:
-    _set_cookie(response, _cookie(visit.study.pk), visit.credential, "/v/")
+    _set_cookie(response, _cookie(visit.study.pk), visit.credential, settings.VOLUNTEERS_URL)
     return response
 
 
 def forget(response: HttpResponse, study_id: int) -> HttpResponse:
-    response.delete_cookie(_cookie(study_id), path="/v/", samesite="Lax")
+    response.delete_cookie(_cookie(study_id), path=settings.VOLUNTEERS_URL, samesite="Lax")
     return response
 
 
@@ -148,13 +144,15 @@ def remember_invitations(response: HttpResponse, visit: Visit | None) -> HttpRes
     if visit:
         for key in visit.volunteer.invitations.values_list("key", flat=True):
             proof = f"{visit.study.pk}.{replace(visit, entry=entry_of(key)).credential}"
-            _set_cookie(response, _invitation_cookie(key), proof, f"/v/{key}/")
+            _set_cookie(response, _invitation_cookie(key), proof, reverse("volunteer-link", args=[key]))
     return response
 
 
 def forget_invitations(response: HttpResponse, visit: Visit) -> HttpResponse:
     for key in visit.volunteer.invitations.values_list("key", flat=True):
-        response.delete_cookie(_invitation_cookie(key), path=f"/v/{key}/", samesite="Lax")
+        response.delete_cookie(
+            _invitation_cookie(key), path=reverse("volunteer-link", args=[key]), samesite="Lax"
+        )
     return response
 
 

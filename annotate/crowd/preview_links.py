@@ -3,19 +3,18 @@
 from datetime import timedelta
 
 from django.core import signing
+from django.urls import reverse
 
 from annotate.crowd.identity import entry_of, studies
 from annotate.models import Study
 
 LIFETIME = timedelta(hours=1)
-
-
 _SALT = "volunteer preview"
 
 
 def preview_path(study: Study) -> str:
     """An address that shows one passage to whoever has it, for an hour or until the link is replaced."""
-    return f"/v/try/{signing.dumps([study.pk, entry_of(study.key)], salt=_SALT)}/"
+    return reverse("volunteer-preview", args=[signing.dumps([study.pk, entry_of(study.key)], salt=_SALT)])
 
 
 def previewed_study(token: str) -> Study | None:

@@ -6,6 +6,7 @@ from io import BytesIO
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from annotate.models import Invitation, Study
 from annotate.models.studies import new_key
@@ -39,8 +40,8 @@ def add_invitations(study: Study, count: int) -> list[Invitation]:
 
 
 def invitation_links(invitations: Iterable[Invitation]) -> list[str]:
-    base = public_url("/v/")
-    return [f"{base}{invitation.key}/" for invitation in invitations]
+    base = public_url("")
+    return [base + reverse("volunteer-link", args=[invitation.key]) for invitation in invitations]
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@
   const NEWS = "turnmark:news:";
   const KEEP_MS = 30 * 24 * 3600 * 1000;
   const PATIENCE_MS = 30_000;
-  const { owner, home, finished } = document.querySelector("main").dataset;
+  const { owner, passageAddress, finished } = document.querySelector("main").dataset;
   const form = document.querySelector("#passage");
   const editor = form?.querySelector(".editor");
   const current = editor?.dataset.draft;
@@ -148,7 +148,8 @@
     const name = names(DRAFT, `${owner}:`).find(unsent);
     banner.hidden = !name;
     if (!name) return;
-    banner.querySelector("a").href = `${home}passage/${name.split(":").pop()}/`;
+    // The page gives the address of passage 1, and a draft's name ends with the id of its own passage.
+    banner.querySelector("a").href = passageAddress.replace(/\d+(?=\/$)/, name.split(":").pop());
     banner.querySelector("button").onclick = () => {
       drop(DRAFT + name);
       offerLeftover();

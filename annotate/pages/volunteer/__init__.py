@@ -1,1 +1,1 @@
-"""Everything under /v/: what volunteers see, and how their work is handed out and stored."""
+"""The pages that volunteers see. The rules behind them are in `annotate.crowd`."""

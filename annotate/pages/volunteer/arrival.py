@@ -1,4 +1,7 @@
-"""Opening a link, consenting, and saying who is at the keyboard. Merely opening a link writes nothing."""
+"""Opening a study's link or an invitation, consenting, and joining.
+
+Only a POST changes the database, since chat apps and mail scanners open links to preview them.
+"""
 
 import secrets
 from dataclasses import replace
@@ -6,14 +9,16 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from annotate.crowd import identity, rate_limits, study_cache
 from annotate.crowd.assignment import in_hand
-from annotate.crowd.identity import Visit, home
+from annotate.crowd.identity import Visit
 from annotate.crowd.submitting import earned
 from annotate.models import Invitation, Study, Volunteer, Wording
 from annotate.models.studies import new_key
 from annotate.pages.volunteer.common import (
+    address,
     for_volunteer,
     frame,
     methods,
@@ -58,6 +63,7 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
         if request.method != "POST":
             return _invitation_used()
 
+    # An unused invitation or a new recruitment id has to be stored, so even a known volunteer joins again.
     unrecorded = (invitation and not invitation.used_at) or (
         visit and recruited_as and not visit.volunteer.recruitment_id
     )
@@ -72,17 +78,19 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
         return notice(
             _("All done!"), _("This study has all the help that it needs. Thank you for coming by.")
         )
-    context = {**introduction(study), "nonce": new_key(), "known": visit and frame(visit)["owner"]}
+    context = {**introduction(study), "nonce": new_key(), "known": frame(visit)["owner"] if visit else ""}
     return _consent_page(request, "arrival", context)
 
 
 def introduction(study: Study) -> dict[str, Any]:
+    """The context for the first page, which describes the study and asks for consent."""
+    minutes = study_cache.minutes_a_passage(study)
     return {
         "study": study,
         "wording": study_cache.wording(study),
         "demo": study.demo,
         "practice": study.practice,
-        "minutes": study_cache.minutes_a_passage(study),
+        "duration": ngettext("%d minute", "%d minutes", minutes) % minutes,
         "step": 1,
     }
 
@@ -91,12 +99,12 @@ def introduction(study: Study) -> dict[str, Any]:
 @methods("GET", "POST")
 @for_volunteer
 def consent(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """Asked again when the consent text has changed."""
+    """Ask a volunteer for consent again, because its text has changed since they agreed."""
     if not visit.admitted or visit.has_consented:
-        return see_other(f"{home(visit.study.pk)}work/")
+        return see_other(address("work", visit.study.pk))
     if request.method == "POST" and _agreed(request, visit.study):
         Volunteer.objects.filter(pk=visit.volunteer.pk).update(wording=_wording_shown(request, visit.study))
-        return see_other(f"{home(visit.study.pk)}work/")
+        return see_other(address("work", visit.study.pk))
     return _consent_page(request, "consent", {**frame(visit), "wording": study_cache.wording(visit.study)})
 
 
@@ -106,7 +114,7 @@ def _consent_page(request: HttpRequest, name: str, context: dict[str, Any]) -> H
 
 
 def _look_again(request: HttpRequest) -> HttpResponse:
-    """Answer a form with the link's own page, so that Reload and Back have nothing to send again."""
+    """Redirect a POST to the same address, so that Reload and Back do not send the form again."""
     return see_other(request.get_full_path())
 
 
@@ -126,7 +134,7 @@ def _offer_to_resume(request: HttpRequest, invited: Visit) -> HttpResponse:
     present = identity.recognise(request, invited.study.pk)
     if request.method == "POST":
         return identity.remember_invitations(identity.remember(_look_again(request), invited), present)
-    replaced = present and present.volunteer != invited.volunteer
+    replaced = present is not None and present.volunteer != invited.volunteer
     context = {"demo": invited.study.demo, "replaced": replaced, "by_invitation": True}
     return page("resume", context, request=request)
 
@@ -142,11 +150,14 @@ def _is_someone_else(visit: Visit, recruited_as: str, invitation: Invitation | N
 
 
 def _welcome_back(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """Straight to the passage in hand. A new one takes a tap, or a link's preview would reserve it."""
+    """Send a returning volunteer to their reserved passage, or else to a page with a button for the next.
+
+    Without that button, a chat app that previews the link would reserve a passage.
+    """
     holds = in_hand(visit.volunteer)
     if holds and holds[0].live:
-        return see_other(f"{home(visit.study.pk)}passage/{holds[0].excerpt.passage_id}/")
-    onward = home(visit.study.pk) + ("work/" if visit.volunteer.reservations.exists() else "tutorial/")
+        return see_other(address("passage", visit.study.pk, holds[0].excerpt.passage_id))
+    onward = address("work" if visit.volunteer.reservations.exists() else "tutorial", visit.study.pk)
     if request.method == "POST":
         return see_other(onward)
     return page(
@@ -168,7 +179,7 @@ def _wording_shown(request: HttpRequest, study: Study) -> Wording | None:
 
 
 def _agreed(request: HttpRequest, study: Study) -> bool:
-    """A text that changed after the page was drawn is put to them again before their first passage."""
+    """Whether they accepted the text that their page showed. `consent` asks again if it has since changed."""
     shown = _wording_shown(request, study) or study_cache.wording(study)
     return not shown.consent or "consent" in request.POST
 
@@ -191,7 +202,7 @@ def _join(
     except identity.InvitationUsed:
         return _look_again(request)
     joined = Visit(study, volunteer, identity.entry_of(key))
-    response = identity.remember(see_other(f"{home(study.pk)}tutorial/"), joined)
+    response = identity.remember(see_other(address("tutorial", study.pk)), joined)
     return identity.remember_invitations(response, joined if invitation else None)
 
 

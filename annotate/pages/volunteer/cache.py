@@ -1,4 +1,7 @@
-"""A cache of rendered text that is bounded by its size, since one entry may be a thousand times another."""
+"""A cache with a limit on its total size.
+
+Django's caches limit the number of entries, but one passage can be a thousand times the size of another.
+"""
 
 import threading
 from collections import OrderedDict

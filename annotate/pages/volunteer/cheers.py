@@ -52,5 +52,5 @@ CHEERS = (
 
 
 def cheer(passages: int, seed: int) -> Cheer:
-    """The cheer after a volunteer's submit number `passages`. None comes back until all have been seen."""
+    """The cheer for a volunteer who has done this many `passages`. They see all before any is repeated."""
     return CHEERS[(seed + passages) % len(CHEERS)]

@@ -1,44 +1,56 @@
-"""What volunteers' pages share: their frame, their guards and the notices that stand in for them."""
+"""What volunteers' pages share: rendering, addresses, view decorators and short notice pages."""
 
 import logging
-from collections.abc import Callable, Hashable
-from functools import wraps
+import math
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from types import SimpleNamespace
 from typing import Any
 
 from django.db import Error as DatabaseFailure
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
-from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from annotate.crowd.identity import Erased, Visit, home, recognise, secret_in_cookie, studies
+from annotate.crowd.identity import Erased, Visit, recognise, secret_in_cookie, studies
 from annotate.crowd.recovery import no_record
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted
-from annotate.pages.volunteer.stencils import stencil
+from annotate.pages import jinja
 
 View = Callable[..., HttpResponse]
 logger = logging.getLogger(__name__)
 
 
+@lru_cache(maxsize=4096)
+def address(name: str, *ids: int) -> str:
+    """`reverse` for the route "volunteer-NAME". It is cached, since every volunteer needs the same few."""
+    return reverse(f"volunteer-{name}", args=ids)
+
+
+@lru_cache(maxsize=64)
+def _links(study_id: int) -> SimpleNamespace:
+    names = ("work", "tutorial", "practice", "consent", "shelf", "leave", "withdraw")
+    pages = {name: address(name, study_id) for name in names}
+    return SimpleNamespace(any_passage=address("passage", study_id, 1), **pages)
+
+
 def frame(visit: Visit) -> dict[str, Any]:
-    """What templates/volunteer/base.html needs for a known volunteer."""
+    """The context that templates/volunteer/base.html needs for a known volunteer.
+
+    `owner` starts the keys of this volunteer's drafts in the browser's storage.
+    """
     study = visit.study
-    return {"demo": study.demo, "home": home(study.pk), "owner": f"{study.pk}:{visit.volunteer.pseudonym}"}
+    return {"demo": study.demo, "links": _links(study.pk), "owner": f"{study.pk}:{visit.volunteer.pseudonym}"}
 
 
 def page(
     name: str, context: dict[str, Any], *, status: int = 200, request: HttpRequest | None = None
 ) -> HttpResponse:
-    """Only a page whose form needs a CSRF token passes its `request`."""
-    return HttpResponse(render_to_string(f"volunteer/{name}.html", context, request), status=status)
-
-
-def busy_page(name: str, context: dict[str, Any], **fixed: Hashable) -> HttpResponse:
-    """A `page` that every passage needs. Its template decides on `demo` and `fixed`, and prints the rest."""
-    holes = dict(context)
-    return HttpResponse(stencil(name, holes, demo=holes.pop("demo"), **fixed))
+    """Render templates/volunteer/NAME.html. Pass `request` if the page's form needs a CSRF token."""
+    return HttpResponse(jinja.render(f"volunteer/{name}.html", context, request), status=status)
 
 
 def notice(heading: str, text: str, *, status: int = 200, **context: Any) -> HttpResponse:
@@ -50,7 +62,7 @@ def see_other(path: str) -> HttpResponse:
 
 
 def methods(*allowed: str) -> Callable[[View], View]:
-    """Allow these methods, and turn a deletion or a failure of the database into a page that says so."""
+    """Allow only these HTTP methods, and explain a deleted study or volunteer, or a database failure."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -74,9 +86,10 @@ def methods(*allowed: str) -> Callable[[View], View]:
 
 
 def needs_token(view: View) -> View:
-    """Django's CSRF check, less its demand under HTTPS for an Origin or Referer, which scripts do not send.
+    """Require a CSRF token, but accept a request that has neither an Origin nor a Referer header.
 
-    Browsers name their origin in every POST, so they are checked as strictly as ever.
+    Under HTTPS Django demands one of them, which scripts do not send. Browsers send Origin with every POST,
+    so they still get Django's full check.
     """
     protected = csrf_protect(view)
 
@@ -90,7 +103,10 @@ def needs_token(view: View) -> View:
 
 
 def for_volunteer(view: View) -> View:
-    """Call `view(request, visit)` for someone who has this study's cookie. Others learn nothing of it."""
+    """Call `view(request, visit)` if the browser has this study's cookie.
+
+    Anyone else gets a notice that does not reveal whether the study exists.
+    """
 
     @wraps(view)
     def recognised(request: HttpRequest, study_id: int, **route: Any) -> HttpResponse:
@@ -118,7 +134,7 @@ def _study_gone() -> HttpResponse:
 
 
 def log_failure(failure: Exception) -> None:
-    # The first line only: the rest may quote the row.
+    # Only the first line is logged, since the rest may quote a transcript or a volunteer's data.
     logger.error("The database failed a volunteer: %s", str(failure).partition("\n")[0])
 
 
@@ -143,7 +159,7 @@ def suspended(study: Study) -> tuple[str, str]:
 
 
 def slow_down(seconds: int, **context: Any) -> HttpResponse:
-    minutes = -(-seconds // 60)
+    minutes = math.ceil(seconds / 60)
     text = ngettext(
         "A lot has been asked of this study from here. Nothing is lost: try again in %(minutes)d minute.",
         "A lot has been asked of this study from here. Nothing is lost: try again in %(minutes)d minutes.",

@@ -1,27 +1,28 @@
-"""The tutorial and the practice. Neither stores anything, and nobody fails."""
+"""The tutorial and the practice. Neither stores anything, and the practice is not a test to pass."""
 
 from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import ngettext
 from django.views.decorators.csrf import csrf_exempt
 
 from annotate.crowd.identity import Visit
 from annotate.models import Study
 from annotate.pages import editor
-from annotate.pages.volunteer.common import busy_page, for_volunteer, frame, methods, page, see_other
+from annotate.pages.volunteer.common import address, for_volunteer, frame, methods, page, see_other
 from annotate.pages.volunteer.lessons import LESSONS
 from annotate.pages.volunteer.marking import asks_satellites, guide
 
 VERDICTS = {(True, True): "hit", (True, False): "miss", (False, True): "extra", (False, False): ""}
-"""By whether a cut belongs in a gap, and whether one was made."""
+"""The feedback on one gap, keyed by whether a cut belongs there and whether the volunteer made one."""
 
 
 @methods("GET")
 @for_volunteer
 def tutorial(request: HttpRequest, visit: Visit) -> HttpResponse:
     if not visit.admitted:
-        return see_other("../work/")
+        return see_other(address("work", visit.study.pk))
     return tutorial_page(visit.study, frame(visit))
 
 
@@ -30,12 +31,12 @@ def tutorial(request: HttpRequest, visit: Visit) -> HttpResponse:
 @for_volunteer
 def practice(request: HttpRequest, visit: Visit) -> HttpResponse:
     if not visit.admitted:
-        return see_other("../work/")
+        return see_other(address("work", visit.study.pk))
     return practice_page(request, visit.study, frame(visit))
 
 
 def tutorial_page(study: Study, context: dict[str, Any]) -> HttpResponse:
-    return busy_page("tutorial", context, step=2, **_course(study))
+    return page("tutorial", {**context, **_course(study), "step": 2})
 
 
 def practice_page(request: HttpRequest, study: Study, context: dict[str, Any]) -> HttpResponse:
@@ -53,15 +54,24 @@ def practice_page(request: HttpRequest, study: Study, context: dict[str, Any]) -
     cuts = editor.read_boundaries(request.GET, 0, len(lines))
     verdicts = ["", *(VERDICTS[line.opens, cut == "1"] for line, cut in zip(lines[1:], cuts, strict=True))]
     rings = request.GET.getlist("satellite")
-    # Where rings are optional, tapping none leaves that part out.
+    # A ring marks a satellite. Where that task is optional, someone who marks none is not corrected on it.
     judged = bool(rings) or study.satellites == Study.Satellites.REQUIRED
     wrong_roles = [judged and (str(index) in rings) == line.in_nucleus for index, line in enumerate(lines)]
+    extras, wrong_rings = verdicts.count("extra"), sum(wrong_roles)
     context |= {
         "checked": zip(lines, verdicts, wrong_roles, strict=True),
         "hits": verdicts.count("hit"),
         "expected": verdicts.count("hit") + verdicts.count("miss"),
-        "extras": verdicts.count("extra"),
-        "wrong_rings": sum(wrong_roles),
+        "extras": extras,
+        "about_extras": ngettext(
+            "You also made %d that we would not.", "You also made %d that we would not.", extras
+        )
+        % extras,
+        "wrong_rings": wrong_rings,
+        "about_rings": ngettext(
+            "We would set %d ring differently.", "We would set %d rings differently.", wrong_rings
+        )
+        % wrong_rings,
     }
     return page("feedback", context)
 

@@ -1,4 +1,4 @@
-"""The tutorial and the practice passage for each unit. Their dialogues are invented."""
+"""The tutorial and the practice passage for each `Study.Unit`. Their dialogues are invented."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Line:
     opens: bool = False
     """A cut belongs before this line."""
     why: StrPromise | str = ""
-    """In practice, why a cut does or does not belong before this line."""
+    """In the practice passage, why a cut does or does not belong before this line."""
 
     reply: bool = False
     """In an exchange, this is what the opening line was waiting for."""
@@ -29,6 +29,7 @@ class Line:
 
     @property
     def voice(self) -> int:
+        """The number of the speaker's colour."""
         return "AB".index(self.speaker)
 
 
@@ -97,14 +98,19 @@ EXCHANGE = Lesson(
         Line(
             "B",
             _("Could you post this letter on your way?"),
-            True,
-            _("A new request, even though the speaker is the same."),
+            opens=True,
+            why=_("A new request, even though the speaker is the same."),
         ),
         Line(
             "A", _("Of course."), why=_("This accepts the request, which completes the nucleus."), reply=True
         ),
         Line("B", _("You're a star."), why=_("Thanks round off the exchange that they are for.")),
-        Line("A", _("Oh, your sister rang this morning."), True, _("A piece of news opens new business.")),
+        Line(
+            "A",
+            _("Oh, your sister rang this morning."),
+            opens=True,
+            why=_("A piece of news opens new business."),
+        ),
         Line("B", _("Ah, good."), why=_("This is the reply to the news."), reply=True),
     ),
 )
@@ -148,8 +154,8 @@ TOPIC = Lesson(
         Line(
             "A",
             _("I'd also like somewhere to eat fish."),
-            True,
-            _("The talk moves from the train to a meal."),
+            opens=True,
+            why=_("The talk moves from the train to a meal."),
         ),
         Line("B", _("Try the blue hut by the harbour."), why=_("This suggests a place for the meal.")),
         Line("A", _("Do I need to book?"), why=_("Booking a table is still about the meal.")),
@@ -157,8 +163,8 @@ TOPIC = Lesson(
         Line(
             "A",
             _("Goodness, is that your cat in the drawer?"),
-            True,
-            _("A cat has nothing to do with the trip."),
+            opens=True,
+            why=_("A cat has nothing to do with the trip."),
         ),
         Line("B", _("He works here."), why=_("This is still about the cat.")),
     ),
@@ -202,12 +208,12 @@ MOVE = Lesson(
         Line(
             "A",
             _("What is the area of a room four by five?"),
-            True,
-            _("Explaining ends, and setting a problem begins."),
+            opens=True,
+            why=_("Explaining ends, and setting a problem begins."),
         ),
         Line("B", _("Four rows of five…"), why=_("This works on the problem that was just set.")),
         Line("B", _("Twenty."), why=_("This finishes the same answer.")),
-        Line("A", _("That's it, well done."), True, _("The job changes to giving feedback.")),
+        Line("A", _("That's it, well done."), opens=True, why=_("The job changes to giving feedback.")),
         Line("A", _("Thinking in rows was a good idea."), why=_("This is more of the same feedback.")),
         Line("B", _("Thanks!"), why=_("This only receives the feedback.")),
     ),

@@ -1,12 +1,11 @@
-"""Drawing the marking page. A passage is drawn once, and then served from memory to everyone who gets it."""
+"""The contents of the marking page. A passage is rendered once and cached for everyone who gets it."""
 
-import json
 from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from annotate.crowd import sql, study_cache
+from annotate.crowd import study_cache
 from annotate.crowd.assignment import Excerpt
 from annotate.crowd.tickets import fingerprint
 from annotate.models import Study
@@ -17,8 +16,8 @@ from annotate.pages.volunteer.lessons import LESSONS
 from annotate.studies import names
 
 
-class Drawing(NamedTuple):
-    """A passage's lines, and what its ticket says of them."""
+class RenderedPassage(NamedTuple):
+    """A passage's lines as HTML, with the facts about it that go into a `Ticket`."""
 
     lines: SafeString
     speakers: int
@@ -28,7 +27,7 @@ class Drawing(NamedTuple):
 
 
 # Eight million characters hold about 250 passages of the usual length.
-DRAWINGS = SizedCache[Drawing](capacity=8_000_000, size_of=lambda drawing: len(drawing.lines))
+RENDERED = SizedCache[RenderedPassage](capacity=8_000_000, size_of=lambda rendered: len(rendered.lines))
 
 
 def asks_satellites(study: Study) -> bool:
@@ -40,28 +39,28 @@ def labels_on_offer(study: Study) -> tuple[str, ...]:
 
 
 def guide(study: Study) -> dict[str, Any]:
-    """What the templates need in order to say what this study asks for, all of it hashable."""
+    """What the templates need in order to say what this study asks for."""
     labels = bool(labels_on_offer(study))
     return {
         "lesson": LESSONS[study.unit],
         "instructions": study_cache.wording(study).instructions,
         "satellites": study.satellites if asks_satellites(study) else "",
         "labels": labels,
-        "codebook": tuple(map(tuple, study.codebook)) if labels or study.unit == Study.Unit.MOVE else (),
+        "codebook": study.codebook if labels or study.unit == Study.Unit.MOVE else (),
     }
 
 
-def draw(study: Study, excerpt: Excerpt) -> Drawing:
-    return DRAWINGS.get((study.edition, excerpt, get_language()), lambda: _draw(study, excerpt))
+def rendered_passage(study: Study, excerpt: Excerpt) -> RenderedPassage:
+    return RENDERED.get((study.edition, excerpt, get_language()), lambda: _render(study, excerpt))
 
 
-def _draw(study: Study, excerpt: Excerpt) -> Drawing:
-    found = sql.rows("SELECT name, speakers, texts FROM annotate_dialogue WHERE id = %s", excerpt.dialogue_id)
+def _render(study: Study, excerpt: Excerpt) -> RenderedPassage:
+    found = study.dialogues.filter(pk=excerpt.dialogue_id).values_list("name", "speakers", "texts").first()
     if not found:
         raise StudyDeleted
-    name, speakers, texts = found[0][0], json.loads(found[0][1]), json.loads(found[0][2])
+    name, speakers, texts = found
     start, stop = excerpt.start, excerpt.stop
-    # Masking takes time, so only the lines that will be on the page are masked, and no others are passed on.
+    # Masking names is slow, so only the visible lines are masked. The rest are blanked, so none can leak.
     visible = editor.with_context(start, stop, len(texts))
     shown = [""] * len(texts)
     tags, shown[visible] = names.masked(study, speakers, texts[visible])
@@ -74,7 +73,7 @@ def _draw(study: Study, excerpt: Excerpt) -> Drawing:
         satellites=asks_satellites(study),
         labels=labels_on_offer(study),
     )
-    return Drawing(
+    return RenderedPassage(
         lines=lines,
         speakers=len(set(speakers[start:stop])),
         owned=editor.owned(stop, len(texts)),

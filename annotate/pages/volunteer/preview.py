@@ -1,4 +1,4 @@
-"""Trying a study as a volunteer would, drafts included, with nothing stored."""
+"""An owner's trial of the volunteers' pages. It works on a draft study too, and stores nothing."""
 
 from typing import Any
 
@@ -13,9 +13,9 @@ from annotate.crowd.preview_links import previewed_study
 from annotate.models import Study
 from annotate.pages.volunteer import marking
 from annotate.pages.volunteer.arrival import introduction
+from annotate.pages.volunteer.cheers import cheer
 from annotate.pages.volunteer.common import methods, notice, page, see_other
 from annotate.pages.volunteer.learning import practice_page, tutorial_page
-from annotate.pages.volunteer.rewards import praise
 from annotate.studies.passages import plan
 from segmentation.words import count_words
 
@@ -26,20 +26,24 @@ def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
     study = previewed_study(token)
     if not study:
         text = _("Start a new one from the study's page.")
-        return notice(_("This preview has expired"), text, status=404, studies_page="/")
-    home = f"/v/try/{token}/"
+        return notice(_("This preview has expired"), text, status=404, studies_page=reverse("studies"))
+    steps = ("tutorial", "practice", "work", "thanks")
+    links = {name: reverse("volunteer-preview", args=[token, name]) for name in steps}
+    links["home"] = reverse("volunteer-preview", args=[token])
     study_page = reverse("overview", args=[study.slug])
-    context: dict[str, Any] = {"demo": study.demo, "home": home, "preview": True, "study_page": study_page}
+    context: dict[str, Any] = {"demo": study.demo, "links": links, "preview": True, "study_page": study_page}
     if step == "tutorial":
         return tutorial_page(study, context)
     if step == "practice":
         return practice_page(request, study, context)
     if request.method == "POST":
-        return see_other(home + ("thanks/" if step else "tutorial/"))
+        return see_other(links["thanks" if step else "tutorial"])
     if step == "work":
         return _marking_page(study, context)
     if step == "thanks":
-        return page("thanks", {**context, **praise(next(iter(BADGES)), 1, study.seed)})
+        return page(
+            "thanks", {**context, "cheer": cheer(1, study.seed), "badge": next(iter(BADGES.values()))}
+        )
     return page("arrival", {**context, **introduction(study)})
 
 
@@ -48,8 +52,8 @@ def _marking_page(study: Study, context: dict[str, Any]) -> HttpResponse:
         for start, stop in plan(list(map(count_words, texts)), study.passage_length):
             if "".join(texts[start:stop]).strip():
                 context |= {
-                    "lines": marking.draw(study, Excerpt(0, pk, start, stop)).lines,
-                    "action": context["home"] + "work/",
+                    "lines": marking.rendered_passage(study, Excerpt(0, pk, start, stop)).lines,
+                    "action": context["links"]["work"],
                     "number": 1,
                 }
                 return page("work", {**context, **marking.guide(study)})

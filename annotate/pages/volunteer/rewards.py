@@ -1,65 +1,44 @@
-"""The pieces of a page that cheer a volunteer on: a new badge, the shelf so far, the study's progress."""
+"""The context for the parts of a page that show badges, progress and the completion code."""
 
 from collections.abc import Collection
 from typing import Any
 
-from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotate.crowd import study_cache
 from annotate.crowd.badges import BADGES, LOCKED_IMAGE, next_teaser
 from annotate.crowd.identity import Visit
-from annotate.pages.volunteer.cheers import cheer
-from annotate.pages.volunteer.stencils import stencil
 
 RECENT = 5
+"""How many of a volunteer's latest badges are shown outside their shelf."""
 
 
-def praise(slug: str | None, done: int, seed: int) -> dict[str, Any]:
-    """For the page after a volunteer's submit number `done`, which earned the badge `slug`, if any."""
-    words = cheer(done, seed)
-    if slug:
-        badge = BADGES[slug]
-        texts = {"kind": badge.kind_name, "name": badge.name, "line": badge.line}
-        prize = stencil("parts/prize", texts, image=badge.image)
-    else:
-        prize = stencil("parts/picture", {})
-    return {"headline": words.headline, "line": words.line, "prize": prize}
-
-
-def standing(visit: Visit, earned: Collection[str], *, ended: bool = False) -> dict[str, SafeString]:
+def standing(visit: Visit, earned: Collection[str], *, ended: bool = False) -> dict[str, Any]:
     """How far the volunteer and the study have come. `ended` says that no more work will be given."""
+    done = visit.volunteer.passages_done
+    heading = _("Your shelf is waiting")
+    if done:
+        heading = ngettext("%d passage done", "%d passages done", done) % done
     return {
-        "code": _code(visit, ended),
-        "recent": _recent(visit, earned, ended),
-        "progress": stencil("parts/progress", {"percent": study_cache.progress(visit.study).percent}),
+        "shelf_heading": heading,
+        "recent": [BADGES[slug] for slug in list(earned)[-RECENT:]],
+        "teaser": None if ended else next_teaser(done, earned, visit.volunteer.pk),
+        "locked_image": LOCKED_IMAGE,
+        "percent": study_cache.progress(visit.study).percent,
+        **_completion_code(visit, ended),
     }
 
 
-def _code(visit: Visit, ended: bool) -> SafeString:
+def _completion_code(visit: Visit, ended: bool) -> dict[str, Any]:
     study, done = visit.study, visit.volunteer.passages_done
     if not study.completion_code or (ended and not done):
-        return SafeString()
+        return {}
+    to_go = study.completion_passages - done
     # Nobody goes unpaid because the study ran out of passages before they had done enough.
-    to_go = 0 if ended else max(0, study.completion_passages - done)
-    recruited = bool(visit.volunteer.recruitment_id)
-    return stencil("parts/code", {"code": study.completion_code}, to_go=to_go, recruited=recruited)
-
-
-def _recent(visit: Visit, earned: Collection[str], ended: bool) -> SafeString:
-    done = visit.volunteer.passages_done
-    teaser = None if ended else next_teaser(done, earned, visit.volunteer.pk)
-    shown = [
-        stencil("parts/small_badge", {"name": BADGES[slug].name}, image=BADGES[slug].image)
-        for slug in list(earned)[-RECENT:]
-    ]
-    if teaser:
-        shown.append(stencil("parts/small_badge", {"name": _("A badge still to earn")}, image=LOCKED_IMAGE))
-    if not shown:
-        return SafeString()
-    heading = (
-        ngettext("%d passage done", "%d passages done", done) % done if done else _("Your shelf is waiting")
+    if ended or to_go <= 0:
+        return {"code": study.completion_code, "recruited": bool(visit.volunteer.recruitment_id)}
+    text = ngettext(
+        "%d more passage earns your completion code.", "%d more passages earn your completion code.", to_go
     )
-    holes = {"heading": heading, "badges": SafeString("".join(shown)), "teaser": teaser and teaser.teaser}
-    return stencil("parts/recent", holes, teasing=bool(teaser))
+    return {"until_code": text % to_go}

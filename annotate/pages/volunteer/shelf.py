@@ -1,16 +1,19 @@
-"""A volunteer's own pages: the thanks after a submit, the shelf, the private link and the ways out."""
+"""A volunteer's own pages: the thanks after a submit, their shelf of badges, leaving and withdrawing."""
 
 from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import ngettext
 
 from annotate.crowd import identity, withdrawal
-from annotate.crowd.badges import BADGES, LOCKED_IMAGE, next_teaser
-from annotate.crowd.identity import Visit, home
+from annotate.crowd.badges import BADGES
+from annotate.crowd.identity import Visit
 from annotate.crowd.submitting import earned, earned_if_submitted
 from annotate.models import Volunteer
+from annotate.pages.volunteer.cheers import cheer
 from annotate.pages.volunteer.common import (
-    busy_page,
+    address,
     for_volunteer,
     frame,
     methods,
@@ -20,8 +23,8 @@ from annotate.pages.volunteer.common import (
     stranger,
     unknown_link,
 )
-from annotate.pages.volunteer.confirmations import Receipt
-from annotate.pages.volunteer.rewards import praise, standing
+from annotate.pages.volunteer.confirmations import Confirmation
+from annotate.pages.volunteer.rewards import standing
 
 
 @methods("GET")
@@ -30,14 +33,14 @@ def thanks(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
     volunteer = visit.volunteer
     awards = earned_if_submitted(volunteer.pk, passage_id)
     if awards is None:
-        return see_other(f"{home(visit.study.pk)}passage/{passage_id}/")
-    slug = next((slug for slug, source in awards.items() if source == passage_id), None)
+        return see_other(address("passage", visit.study.pk, passage_id))
     context = {
         **frame(visit),
-        **praise(slug, volunteer.passages_done, volunteer.pk),
+        "cheer": cheer(volunteer.passages_done, volunteer.pk),
+        "badge": next((BADGES[slug] for slug, source in awards.items() if source == passage_id), None),
         **standing(visit, awards),
     }
-    return busy_page("thanks", context)
+    return page("thanks", context)
 
 
 @methods("GET")
@@ -47,10 +50,12 @@ def shelf(request: HttpRequest, visit: Visit) -> HttpResponse:
     awards = earned(volunteer.pk)
     context = {
         "badges": [BADGES[slug] for slug in awards],
-        "total": len(BADGES),
-        "done": volunteer.passages_done,
-        "teaser": next_teaser(volunteer.passages_done, awards, volunteer.pk),
-        "locked_image": LOCKED_IMAGE,
+        "tally": ngettext(
+            "%(earned)d of %(total)d, from %(done)d passage.",
+            "%(earned)d of %(total)d, from %(done)d passages.",
+            volunteer.passages_done,
+        )
+        % {"earned": len(awards), "total": len(BADGES), "done": volunteer.passages_done},
         "pseudonym": volunteer.pseudonym,
         "private_link": _private_link(request, visit),
     }
@@ -60,7 +65,10 @@ def shelf(request: HttpRequest, visit: Visit) -> HttpResponse:
 @needs_token
 @methods("GET", "POST")
 def resume(request: HttpRequest, study_id: int, credential: str) -> HttpResponse:
-    """The private link. It takes a button to use it, so that a preview of it signs nobody in."""
+    """The private link, by which a volunteer carries on in another browser.
+
+    The cookie is set only by pressing a button, so an app that previews the link is not signed in.
+    """
     visit = identity.read_credential(study_id, credential)
     if not visit:
         return unknown_link()
@@ -68,9 +76,9 @@ def resume(request: HttpRequest, study_id: int, credential: str) -> HttpResponse
     if present and present.volunteer == visit.volunteer and present.admitted:
         visit = present
     if request.method == "POST":
-        response = identity.remember(see_other(f"{home(study_id)}shelf/"), visit)
+        response = identity.remember(see_other(address("shelf", study_id)), visit)
         return identity.remember_invitations(response, present)
-    replaced = present and present.volunteer != visit.volunteer
+    replaced = present is not None and present.volunteer != visit.volunteer
     return page("resume", {"demo": visit.study.demo, "replaced": replaced}, request=request)
 
 
@@ -86,7 +94,7 @@ def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
             "invited": visit.volunteer.invitations.exists(),
         }
         return page("leave", {**frame(visit), **context}, request=request)
-    onward = study.volunteer_path if visit.came_by_current_link else Receipt.LEFT.address(study.pk)
+    onward = study.volunteer_path if visit.came_by_current_link else Confirmation.LEFT.url(study.pk)
     response = identity.forget(see_other(onward), study.pk)
     if "forget_invitation" in request.POST:
         return identity.forget_invitations(response, visit)
@@ -96,7 +104,7 @@ def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
 @needs_token
 @methods("GET", "POST")
 def withdraw(request: HttpRequest, study_id: int) -> HttpResponse:
-    """Asking again, as a double click does, finds nobody left to erase and reports the same success."""
+    """Erase the volunteer. A repeated POST, as from a double click, reports the same success."""
     if request.method != "POST":
         return _ask_to_withdraw(request, study_id=study_id)
     remembered = identity.secret_in_cookie(request, study_id)
@@ -110,14 +118,20 @@ def withdraw(request: HttpRequest, study_id: int) -> HttpResponse:
         return stranger()
     if volunteer:
         withdrawal.withdraw(volunteer)
-    response = see_other(Receipt.WITHDRAWN.address(study_id))
+    response = see_other(Confirmation.WITHDRAWN.url(study_id))
     return identity.forget(response, study_id) if secret == remembered else response
 
 
 @for_volunteer
 def _ask_to_withdraw(request: HttpRequest, visit: Visit) -> HttpResponse:
+    done = visit.volunteer.passages_done
     context = {
-        "done": visit.volunteer.passages_done,
+        "warning": ngettext(
+            "This erases your marks on %d passage, your badges and any recruitment id. It cannot be undone.",
+            "This erases your marks on %d passages, your badges and any recruitment id. It cannot be undone.",
+            done,
+        )
+        % done,
         "signed_volunteer": _withdrawal_signer(visit.study.pk).sign(visit.volunteer.secret),
     }
     return page("withdraw", {**frame(visit), **context}, request=request)
@@ -128,5 +142,5 @@ def _withdrawal_signer(study_id: int) -> signing.Signer:
 
 
 def _private_link(request: HttpRequest, visit: Visit) -> str:
-    path = f"{home(visit.study.pk)}resume/{visit.credential}/"
+    path = reverse("volunteer-resume", args=[visit.study.pk, visit.credential])
     return settings.TURNMARK_URL + path if settings.TURNMARK_URL else request.build_absolute_uri(path)

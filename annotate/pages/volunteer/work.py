@@ -12,7 +12,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from annotate.crowd import assignment, identity, rate_limits, study_cache, submitting
 from annotate.crowd.assignment import Excerpt, Shortage
-from annotate.crowd.identity import Visit, home
+from annotate.crowd.identity import Visit
 from annotate.crowd.recovery import CannotKeep
 from annotate.crowd.tickets import Ticket, read_ticket
 from annotate.models import Reservation, Study
@@ -20,7 +20,7 @@ from annotate.pages import editor
 from annotate.pages.volunteer import marking
 from annotate.pages.volunteer.common import (
     View,
-    busy_page,
+    address,
     for_volunteer,
     frame,
     log_failure,
@@ -32,18 +32,20 @@ from annotate.pages.volunteer.common import (
     suspended,
     void_link,
 )
-from annotate.pages.volunteer.confirmations import Receipt
+from annotate.pages.volunteer.confirmations import Confirmation
 from annotate.pages.volunteer.rewards import standing
 from segmentation.errors import Refusal
 
 
 def shows_transcript(view: View) -> View:
+    """As `for_volunteer`, for someone whose link is still valid and who has agreed to the consent text."""
+
     @wraps(view)
     def checked(request: HttpRequest, visit: Visit, **route: int) -> HttpResponse:
         if not visit.admitted:
             return _stop(visit, *void_link(), status=403, ended=True)
         if not visit.has_consented:
-            return see_other(f"{home(visit.study.pk)}consent/")
+            return see_other(address("consent", visit.study.pk))
         return view(request, visit, **route)
 
     return for_volunteer(checked)
@@ -53,8 +55,8 @@ def shows_transcript(view: View) -> View:
 @shows_transcript
 def work(request: HttpRequest, visit: Visit) -> HttpResponse:
     study, volunteer = visit.study, visit.volunteer
-    if _nobody_is_looking(request):
-        # A browser does not keep a prefetch that was answered like this.
+    if _is_prefetch(request):
+        # Reserve nothing for a prefetch. Browsers discard an empty answer, and ask again on a real click.
         return HttpResponse(status=204)
     holds = assignment.in_hand(volunteer)
     if holds and holds[0].live:
@@ -73,7 +75,11 @@ def work(request: HttpRequest, visit: Visit) -> HttpResponse:
 @csrf_exempt
 @methods("GET", "POST")
 def passage(request: HttpRequest, study_id: int, passage_id: int) -> HttpResponse:
-    """Each passage's form has an address of its own, so a browser never restores one's marks into another."""
+    """Show or submit one passage.
+
+    Each has its own address because browsers restore a form's ticks by address, and would otherwise put
+    one passage's ticks into the next.
+    """
     if request.method == "POST":
         return _submit(request, study_id, passage_id)
     return _reopen(request, study_id=study_id, passage_id=passage_id)
@@ -84,21 +90,21 @@ def passage(request: HttpRequest, study_id: int, passage_id: int) -> HttpRespons
 def skip(request: HttpRequest, study_id: int, passage_id: int) -> HttpResponse:
     if ticket := _ticket(request, study_id, passage_id):
         assignment.skip(ticket.pseudonym, passage_id, request.POST.get("reason", ""))
-    return _go_on(request, f"{home(study_id)}work/")
+    return _go_on(request, address("work", study_id))
 
 
 @shows_transcript
 def _reopen(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
-    """A passage at its own address, so that its marks come back even after its place has gone to another."""
+    """Show a passage again, even if its reservation has expired, so that their draft is not lost."""
     study, volunteer = visit.study, visit.volunteer
     for hold in assignment.in_hand(volunteer):
         if hold.excerpt.passage_id == passage_id:
             if not hold.live and study.state != Study.State.OPEN:
                 return _suspended(visit)
-            if not hold.live and not _nobody_is_looking(request):
+            if not hold.live and not _is_prefetch(request):
                 assignment.take_up_again(study, volunteer, passage_id)
             return _marking_page(visit, hold.excerpt)
-    context = {**frame(visit), "onward": f"{home(study.pk)}work/"}
+    context = {**frame(visit), "onward": address("work", study.pk)}
     reservation = volunteer.reservations.filter(passage=passage_id).first()
     if not reservation:
         text = _("This study has no record of giving it to you.")
@@ -108,25 +114,25 @@ def _reopen(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse
     return notice(_("That passage is behind you"), text, finished=passage_id, **context)
 
 
-def _nobody_is_looking(request: HttpRequest) -> bool:
+def _is_prefetch(request: HttpRequest) -> bool:
     return request.method == "HEAD" or "prefetch" in request.META.get("HTTP_SEC_PURPOSE", "")
 
 
 def _marking_page(visit: Visit, excerpt: Excerpt) -> HttpResponse:
     study, volunteer = visit.study, visit.volunteer
-    drawing = marking.draw(study, excerpt)
+    rendered = marking.rendered_passage(study, excerpt)
     ticket = Ticket(
         study_id=study.pk,
         pseudonym=volunteer.pseudonym,
         passage_id=excerpt.passage_id,
         start=excerpt.start,
         stop=excerpt.stop,
-        owned=drawing.owned,
-        speakers=drawing.speakers,
+        owned=rendered.owned,
+        speakers=rendered.speakers,
         wording_version=study_cache.wording(study).version,
         satellites=marking.asks_satellites(study),
         labels=list(marking.labels_on_offer(study)),
-        fingerprint=drawing.fingerprint,
+        fingerprint=rendered.fingerprint,
         issued=timezone.now().timestamp(),
         secret=volunteer.secret,
         recruitment_id=volunteer.recruitment_id,
@@ -134,16 +140,16 @@ def _marking_page(visit: Visit, excerpt: Excerpt) -> HttpResponse:
     signed = ticket.sign()
     context = frame(visit)
     context |= {
-        "lines": drawing.lines,
+        "lines": rendered.lines,
         "ticket": signed,
-        # Skipping needs no labels, and a large codebook's would be on the page once more.
+        # The skip form's ticket leaves out the labels, which would make a large codebook's page longer.
         "skip_ticket": ticket._replace(labels=[]).sign() if ticket.labels else signed,
-        "action": f"{home(study.pk)}passage/{excerpt.passage_id}/",
-        "skip_action": f"{home(study.pk)}passage/{excerpt.passage_id}/skip/",
+        "action": address("passage", study.pk, excerpt.passage_id),
+        "skip_action": address("skip", study.pk, excerpt.passage_id),
         "draft": f"{context['owner']}:{excerpt.passage_id}",
         "number": volunteer.passages_done + 1,
     }
-    return busy_page("work", context, **marking.guide(study))
+    return page("work", context | marking.guide(study))
 
 
 def _nothing_to_give(visit: Visit, shortage: Shortage) -> HttpResponse:
@@ -177,7 +183,7 @@ def _stop(
 
 
 def _ticket(request: HttpRequest, study_id: int, passage_id: int) -> Ticket | None:
-    """Only the page that showed the passage has its ticket, so it also stands in for a CSRF token."""
+    """The form's ticket, if it is valid for this passage. No other site knows it, so it also stops CSRF."""
     ticket = read_ticket(request.POST.get("ticket", ""))
     return ticket if ticket and (ticket.study_id, ticket.passage_id) == (study_id, passage_id) else None
 
@@ -210,10 +216,10 @@ def _submit(request: HttpRequest, study_id: int, passage_id: int) -> HttpRespons
         return page("retry", {"fields": fields, "action": request.path}, status=503)
 
     if submitted.first_kept:
-        return _go_on(request, Receipt.FIRST_KEPT.address(study_id), notice=Receipt.FIRST_KEPT.words[1])
+        return _go_on(request, Confirmation.FIRST_KEPT.url(study_id), notice=Confirmation.FIRST_KEPT.words[1])
     if identity.secret_in_cookie(request, study_id) != submitted.secret:
-        return _go_on(request, Receipt.SAVED.address(study_id))
-    return _go_on(request, f"{home(study_id)}thanks/{passage_id}/")
+        return _go_on(request, Confirmation.SAVED.url(study_id))
+    return _go_on(request, address("thanks", study_id, passage_id))
 
 
 def _by_script(request: HttpRequest) -> bool:

@@ -1,7 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from django.template.loader import render_to_string
 
+from annotate.pages.jinja import render
 from tests.support.volunteer_site import DESKTOP, EVERYTHING, PHONE, VolunteerSite, forward, gap
 
 TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
@@ -68,8 +68,8 @@ def every_page(page, site, study):
     yield "notice"
     # These two need a failing database or an edit by the owner, so their templates are served directly.
     for name in ("retry", "consent"):
-        body = render_to_string(
-            f"volunteer/{name}.html", {"wording": {"consent": "Terms."}, "unticked": True}
+        body = render(
+            f"volunteer/{name}.html", {"wording": {"consent": "Terms."}, "unticked": True, "links": {}}
         )
         page.route(
             f"{home}{name}/", lambda route, _, body=body: route.fulfill(body=body, content_type="text/html")

@@ -7,10 +7,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotate.crowd import preview_links
 from annotate.crowd.identity import entry_of
 from annotate.crowd.recruiting import add_invitations, replace_link
 from annotate.models import Reservation, Response, Study, Volunteer
-from annotate.pages.volunteer import preview
 from annotate.pages.volunteer.lessons import LESSONS
 from annotate.studies.lifecycle import publish, set_wording, suspend, update_study
 from tests.support.builders import make_study
@@ -47,7 +47,7 @@ def test_the_way_forward_leads_from_the_link_to_a_last_page(unit):
     assert steps(person) == ["tutorial", "practice", "practice", "work"]
     assert "Mind the gap." in person.page.text
     assert person.work() == 2
-    assert "That&#x27;s all of them!" in person.page.text
+    assert "all of them!" in person.page.text
     assert re.fullmatch("v-[0-9a-f]{8}", Volunteer.objects.get().pseudonym)
 
 
@@ -65,7 +65,7 @@ def test_the_minutes_hold_for_a_passage_of_long_turns(preview_only):
     study.dialogues.update(texts=["word " * 195] * 40)
     if not preview_only:
         publish(study)
-    person = visitor(preview.preview_path(study) if preview_only else study.volunteer_path)
+    person = visitor(preview_links.preview_path(study) if preview_only else study.volunteer_path)
     promised = int(re.search(r"<b>(\d+) minutes</b>", person.open().text)[1])
     words = (len(person.next_passage().gaps) + 1) * 195
     assert words < 2000
@@ -341,7 +341,7 @@ class TestInvitations:
 
 class TestPreview:
     def test_a_draft_can_be_tried_to_the_end_with_nothing_stored(self):
-        person = visitor(preview.preview_path(make_study(lengths=(1, 200))))
+        person = visitor(preview_links.preview_path(make_study(lengths=(1, 200))))
         with CaptureQueriesContext(connection) as queries:
             assert "dialogue 2 line 0" in person.next_passage().text
             assert person.work() == 1
@@ -351,11 +351,11 @@ class TestPreview:
 
     def test_it_ends_with_time_or_with_the_link(self, monkeypatch):
         study = make_study()
-        old = preview.preview_path(study)
+        old = preview_links.preview_path(study)
         replace_link(study)
         assert refusal(visitor(f"{old}work/").open).status_code == 404
-        monkeypatch.setattr(preview, "LIFETIME", timedelta(seconds=-1))
-        assert refusal(visitor(f"{preview.preview_path(study)}work/").open).status_code == 404
+        monkeypatch.setattr(preview_links, "LIFETIME", timedelta(seconds=-1))
+        assert refusal(visitor(f"{preview_links.preview_path(study)}work/").open).status_code == 404
 
 
 @pytest.mark.parametrize(

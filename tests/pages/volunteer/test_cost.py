@@ -1,5 +1,6 @@
 """What a passage costs the server, counted in ways that do not depend on the machine."""
 
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -25,16 +26,19 @@ def cycle(person, script=False):
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("script", [False, True])
-def test_a_passage_takes_a_fixed_few_statements_and_reads_no_text(script):
-    study = open_study((60, 60))
-    visitor(study.volunteer_path).work()
-    person = at_work(study)
-    person.submit([])
-    with CaptureQueriesContext(connection) as queries:
-        cycle(person, script)
-    statements = [query["sql"] for query in queries if "annotate_" in query["sql"]]
-    assert len(statements) == 16
-    assert not any("texts" in statement for statement in statements)
+def test_a_passage_takes_no_more_statements_in_a_large_study_and_reads_no_text(script):
+    def statements(study):
+        # The first volunteer has the passages rendered, and the second finds them cached.
+        visitor(study.volunteer_path).work(limit=3)
+        person = at_work(study)
+        person.submit([])
+        with CaptureQueriesContext(connection) as queries:
+            cycle(person, script)
+        return [query["sql"] for query in queries]
+
+    small, large = statements(open_study([60] * 3)), statements(open_study([60] * 100, slug="large"))
+    assert len(large) == len(small)
+    assert not any("texts" in statement for statement in small + large)
 
 
 @pytest.mark.django_db
@@ -64,13 +68,14 @@ def test_200_labels_are_on_the_page_once():
 
 
 @pytest.mark.django_db
-def test_drawn_passages_take_bounded_memory(monkeypatch):
-    monkeypatch.setattr(marking.DRAWINGS, "capacity", 60_000)
+def test_rendered_passages_take_bounded_memory(monkeypatch):
+    monkeypatch.setattr(marking.RENDERED, "capacity", 60_000)
     assert visitor(open_study([70] * 6).volunteer_path).work() == 6
-    assert 0 < marking.DRAWINGS.size <= 60_000
+    assert 0 < marking.RENDERED.size <= 60_000
 
 
-def test_volunteers_pages_load_no_heavy_library():
-    code = "import sys, turnmark.wsgi, annotate.volunteer.urls; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "pydantic", "rest_framework.views", "celery"} & set(loaded.split())
+def test_the_server_loads_its_code_before_the_first_volunteer_asks(tmp_path):
+    code = "import sys, turnmark.rsgi; print(*sys.modules)"
+    environment = os.environ | {"TURNMARK_HOME": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True)
+    assert {b"annotate.pages.volunteer.work", b"annotate.api.urls", b"jinja2"} <= set(run.stdout.split())

@@ -2,8 +2,9 @@ import re
 from html import unescape
 
 import pytest
+from django.conf import settings
 from django.utils import translation
-from django.utils.translation import trans_real
+from django.utils.translation import templatize, trans_real
 
 from annotate.studies.lifecycle import publish
 from tests.support.builders import make_study
@@ -41,3 +42,11 @@ def test_every_word_on_every_page_goes_through_the_catalogue(unit, monkeypatch):
         spoken = " ".join(re.findall(r'(?:aria-label|alt|placeholder)="([^"]*)"', page))
         bare = re.sub("⟦.*?⟧", " ", unescape(re.sub("<[^>]*>", " ", page) + spoken), flags=re.DOTALL)
         assert set(re.findall("[A-Za-z]{2,}", bare)) == {"Turnmark"}
+
+
+def test_makemessages_finds_every_text_in_the_jinja_templates():
+    templates = settings.ASSETS / "templates"
+    for path in [*templates.glob("editor*.html"), *templates.glob("volunteer/**/*.html")]:
+        source = path.read_text()
+        # `templatize` is how `makemessages` turns a template into code that xgettext can read.
+        assert templatize(source).count("_(") == source.count("_("), path
