@@ -136,10 +136,10 @@ def main() -> None:
         }
         for name, (site, path) in sites.items():
             server = stack.enter_context(site.serve(path))
-            for door, script in {"no JavaScript": False, "JavaScript": True}.items():
+            for browser, script in {"no JavaScript": False, "JavaScript": True}.items():
                 arrive = partial(turnmark_volunteer, server.url + path, script)
-                cases[f"Turnmark, {name}, {door}"] = server, arrive
-        # Taking turns spreads the machine's moods over all the cases alike.
+                cases[f"Turnmark, {name}, {browser}"] = server, arrive
+        # The cases take turns, so that a change in the machine's load affects them all alike.
         rounds = [[milliseconds(*case) for case in cases.values()] for _ in range(ROUNDS)]
 
     medians = [statistics.median(column) for column in zip(*rounds, strict=True)]

@@ -72,7 +72,8 @@ if TURNMARK_URL:
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TURNMARK_URL.startswith("https:")
 if SECURE_SSL_REDIRECT:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    # These two checks ask for HSTS on subdomains and for preloading. Those bind other people's sites.
+    # These two checks ask for HSTS on subdomains and for preloading, which would force HTTPS on other
+    # sites under the same domain.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # An expert's form has up to three fields an utterance, and a corpus can be thousands of files.
@@ -108,19 +109,18 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "annotate.site.middleware.private_pages",
-    "django.contrib.sessions.middleware.SessionMiddleware",
+    "annotate.site.sessions.researchers_sessions",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
     "annotate.people.size_limits.size_limits",
     "annotate.site.middleware.whole_page_redirects",
-    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotate.site.middleware.ProblemPages",
 ]
 ROOT_URLCONF = "turnmark.urls"
 # Every address for volunteers starts with this. Their cookies are limited to it, and it has its own threads.
 VOLUNTEERS_URL = "/v/"
+# For the researchers' pages. Volunteers' pages are Jinja2, which `annotate.pages.jinja` sets up.
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -134,13 +134,7 @@ TEMPLATES = [
                 "annotate.site.problems.template_context",
             ]
         },
-    },
-    # Only for templates/volunteer/ and the editor's lines: see `annotate.pages.jinja`.
-    {
-        "BACKEND": "django.template.backends.jinja2.Jinja2",
-        "DIRS": [ASSETS / "templates"],
-        "OPTIONS": {"environment": "annotate.pages.jinja.environment"},
-    },
+    }
 ]
 FORM_RENDERER = "annotate.pages.research.renderer.Renderer"
 

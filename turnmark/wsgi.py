@@ -1,4 +1,4 @@
-"""The web process: Django, with pooled connections and a view past the proxy."""
+"""The WSGI application: Django, with a PostgreSQL connection pool and trust in the proxy's headers."""
 
 import multiprocessing
 import os
@@ -19,7 +19,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnmark.settings")
 django_application = get_wsgi_application()
 
 if connections["default"].vendor == "postgresql":
-    # Only here: commands and workers keep a plain connection for each thread.
+    # Only the web process has a pool. Commands and workers keep a plain connection for each thread.
     connections.settings["default"]["OPTIONS"]["pool"] = {
         "min_size": 2,
         "max_size": sum(THREADS.values()),
@@ -39,7 +39,7 @@ if server := multiprocessing.parent_process():
 
 @cache
 def load_key() -> None:
-    """On the first request and not on import, so that a process can start while the database is away."""
+    """Load the signing key. It waits for the first request, so that a process can start with no database."""
     from annotate.site.signing_key import use_stored_key
 
     try:
@@ -54,7 +54,8 @@ def behind_proxy(environ: WSGIEnvironment, start_response: StartResponse) -> Ite
     except OperationalError:
         start_response("503 Service Unavailable", [("Content-Type", "text/plain")])
         return [b"The site cannot reach its database. Try again soon.\n"]
-    # Under an https address the proxy ends TLS. One that does not say so must not cause a redirect loop.
+    # If the site's address is https, a proxy handles TLS. Assume so even if it omits X-Forwarded-Proto,
+    # or Django would redirect to https for ever.
     if settings.SECURE_SSL_REDIRECT and environ.get("HTTP_X_FORWARDED_PROTO") != "http":
         environ["wsgi.url_scheme"] = "https"
     return django_application(environ, start_response)

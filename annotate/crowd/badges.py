@@ -36,7 +36,7 @@ KIND_NAMES = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Facts:
-    """Where a volunteer stands. Every count includes the submit that has just been stored."""
+    """All that a badge's rule may depend on. Every count includes the submit that has just been stored."""
 
     passages: int
     days: int
@@ -47,7 +47,7 @@ class Facts:
     """Days since the submit before this one; 0 for the first."""
     utterances: int
     speakers: int
-    """Like `utterances`, of the passage just done."""
+    """This and `utterances` are counted in the passage that was just submitted."""
     first_on_passage: bool
     finished_passage: bool
     study_percent: int
@@ -60,11 +60,12 @@ class Badge:
     name: StrPromise
     line: StrPromise
     teaser: StrPromise
+    """The hint that is shown before it is earned."""
     rule: Callable[[Facts], bool] = lambda facts: True
 
     @property
     def image(self) -> str:
-        """The path for `{% static %}`."""
+        """The picture's path under static/."""
         return f"badges/{self.slug}.svg"
 
     @property
@@ -340,14 +341,15 @@ BADGES = {badge.slug: badge for badge in _CATALOGUE}
 _MILESTONES, _HABITS, _SURPRISES, _PRETEND = (
     [badge for badge in _CATALOGUE if badge.kind is kind] for kind in Kind
 )
-# A surprise's moment may not come again, while a habit's rule usually still holds at the next submit.
+# A submit earns one badge at most. Surprises come before habits because their rules may never hold again,
+# while a habit's rule usually still holds at the next submit.
 _EARNED_BY_RULE = _MILESTONES + _SURPRISES + _HABITS
 
 
 def choose(facts: Facts, earned: Collection[str], seed: int) -> Badge | None:
     """The one new badge for this submit, if any is left. `seed` is constant for a volunteer.
 
-    Pretend badges are kept for submits that earn nothing else, which makes the novelty last longest.
+    Pretend badges have no rule. They go to submits that earn nothing else, so that new badges keep coming.
     """
     for badge in _EARNED_BY_RULE:
         if badge.slug not in earned and badge.rule(facts):
@@ -356,8 +358,8 @@ def choose(facts: Facts, earned: Collection[str], seed: int) -> Badge | None:
 
 
 def next_teaser(passages: int, earned: Collection[str], seed: int) -> Badge | None:
-    """The badge to tease after `passages` submits: the nearest that the volunteer can count on."""
-    # The least that will be true of the next submit, if it is made today. Surprises cannot be foreseen.
+    """The badge to hint at after `passages` submits: the one that the next submit should earn."""
+    # The smallest counts that the next submit will have if it is made today. Surprises cannot be predicted.
     ahead = Facts(
         passages=passages + 1, days=1, today=2, days_away=0, utterances=0, speakers=0,
         first_on_passage=False, finished_passage=False, study_percent=0,

@@ -29,7 +29,7 @@ def set_all_excluded(
     if len(reason) > LONGEST_REASON or "\0" in reason:
         raise Refusal(f"A reason is plain text of at most {LONGEST_REASON} characters.")
     study.lock()
-    # Only those who change, so that a second click, or a second owner, adds nothing to the record.
+    # Skip those already in that state, so that a repeated request adds nothing to the history of exclusions.
     changed = _locked(study.volunteers.filter(pk__in=volunteer_ids, excluded=not excluded))
     if changed:
         study.volunteers.filter(pk__in=changed).update(excluded=excluded)
@@ -43,7 +43,7 @@ def set_all_excluded(
 
 @transaction.atomic
 def take_in(study: Study, volunteer_ids: Collection[int] | None = None) -> int:
-    """Count the responses that were set aside, of these volunteers or of all, and return their number."""
+    """Start counting responses that were set aside as hasty, of these volunteers or all. Returns how many."""
     study.lock()
     waiting = study.responses.filter(set_aside=True)
     if volunteer_ids is not None:
@@ -59,5 +59,5 @@ def take_in(study: Study, volunteer_ids: Collection[int] | None = None) -> int:
 
 
 def _locked(volunteers: QuerySet[Volunteer]) -> list[int]:
-    """Their ids, once any submit of theirs that is under way has been stored."""
+    """Lock the volunteers, which waits for any submit of theirs that is under way, and return their ids."""
     return list(volunteers.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))

@@ -1,17 +1,19 @@
-"""Who a volunteer is: a signed cookie, which also says by which link they came in.
+"""Recognising a volunteer by a signed cookie, which also records the link that they came by.
 
-A browser remembers one volunteer a study. So that a second person at the same computer does not lock out
-an invited first, it also keeps a cookie for each invitation used in it, which is sent to that link alone.
+A browser remembers one volunteer for each study. It also keeps a cookie for each invitation used in it,
+which is sent only to that invitation's address. So an invited volunteer can get back in after someone else
+has used the same computer.
 """
 
 import hashlib
 import re
 import secrets
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from django.conf import settings
 from django.core import signing
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -23,12 +25,6 @@ from annotate.models import Invitation, Study, Volunteer, Wording
 
 COOKIE_SECONDS = 365 * 24 * 3600
 RECRUITMENT_PARAMETER = "PROLIFIC_PID"
-
-# What every page reads of a volunteer, in the model's order. Any other field loads when it is asked for.
-_OWN = ("id", "study_id", "pseudonym", "secret", "recruitment_id", "wording_id", "passages_done")
-_VISIT = f"""SELECT v.{", v.".join(_OWN)}, {study_cache.STUDY_COLUMNS}
-    FROM annotate_volunteer v JOIN annotate_study s ON s.id = v.study_id
-    WHERE v.secret = %s AND s.id = %s AND s.state <> 'deleting'"""
 
 
 class InvitationUsed(Exception):
@@ -44,10 +40,14 @@ class Erased(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Visit:
+    """A recognised volunteer, as of the start of the request."""
+
     study: Study
     volunteer: Volunteer
     entry: str
     """A digest of the link that they last opened."""
+    has_pending: bool = True
+    """`False` if they are known to have no pending reservation, which saves looking for one."""
 
     @property
     def came_by_current_link(self) -> bool:
@@ -55,14 +55,12 @@ class Visit:
 
     @property
     def admitted(self) -> bool:
-        """Whether they may be shown transcripts. Their shelf, their submits and withdrawal never ask this."""
-        return self.came_by_current_link or bool(
-            sql.rows("SELECT 1 FROM annotate_invitation WHERE volunteer_id = %s", self.volunteer.pk)
-        )
+        """Whether they may see transcripts. If not, they can still submit, see their badges and withdraw."""
+        return self.came_by_current_link or self.volunteer.invitations.exists()
 
     @property
     def has_consented(self) -> bool:
-        """New instructions alone need no new consent."""
+        """Whether they agreed to the current consent text. A change to the instructions alone is fine."""
         if self.volunteer.wording_id == self.study.wording_id:
             return True
         accepted = Wording.objects.filter(pk=self.volunteer.wording_id or 0).values_list("consent", flat=True)
@@ -75,33 +73,22 @@ class Visit:
 
 
 def entry_of(key: str) -> str:
+    """A digest of a link's key, for cookies. It identifies the link without giving the key away."""
     return hashlib.sha256(key.encode()).hexdigest()[:12]
 
 
 def studies() -> QuerySet[Study]:
-    """To volunteers, a study that is being deleted is already gone."""
+    """The studies that volunteers can reach, which leaves out any that is being deleted."""
     return Study.objects.exclude(state=Study.State.DELETING)
-
-
-def hold_study(study_id: int) -> Study | None:
-    """The study, which cannot be deleted until this transaction ends. Other changes to it are not held up."""
-    found = sql.rows(
-        f"""SELECT {study_cache.STUDY_COLUMNS} FROM annotate_study s
-        WHERE s.id = %s AND s.state <> 'deleting' {sql.locking("FOR KEY SHARE")}""",
-        study_id,
-    )
-    return study_cache.study_from(found[0]) if found else None
 
 
 def read_credential(study_id: int, credential: str) -> Visit | None:
     secret, entry = _unsign(study_id, credential)
-    if not secret:
-        return None
-    found = sql.rows(_VISIT, secret, study_id)
+    found = sql.find_volunteer(study_id, secret) if secret else None
     if not found:
         return None
-    own, study = found[0][: len(_OWN)], found[0][len(_OWN) :]
-    return Visit(study_cache.study_from(study), Volunteer.from_db(DEFAULT_DB_ALIAS, _OWN, own), entry)
+    study, volunteer, has_pending = found
+    return Visit(study, volunteer, entry, has_pending)
 
 
 def recognise(request: HttpRequest, study_id: int) -> Visit | None:
@@ -114,7 +101,7 @@ def secret_in_cookie(request: HttpRequest, study_id: int) -> str:
 
 
 def came_by(request: HttpRequest, key: str) -> Visit | None:
-    """The volunteer whom this browser remembers as having last opened this link, which may be void now."""
+    """This browser's volunteer, if this is the last link that they opened, even if it is now revoked."""
     for name, credential in request.COOKIES.items():
         if match := re.fullmatch(_cookie(r"([0-9]{1,18})"), name):
             study_id = int(match[1])
@@ -174,16 +161,16 @@ def join(
 ) -> Volunteer:
     """Enrol someone new, or give a `known` volunteer their recruitment id or invitation.
 
-    A recruitment id is no secret, so it never finds an existing volunteer. The form's `nonce` does, which
-    makes a double tap, or a retry after a lost reply, one volunteer and not two.
+    Anyone may know a recruitment id, so it is never used to look up an existing volunteer. The random `nonce`
+    in the form is, so that a double tap or a retry after a lost reply creates only one volunteer.
     """
-    if not hold_study(study.pk):
+    if not sql.hold_study(study.pk):
         raise Erased(study.pk)
     secret = salted_hmac("volunteer secret", f"{study.pk}:{nonce}", algorithm="sha256").hexdigest()[:32]
     volunteer = (
         known
         or Volunteer.objects.get_or_create(
-            secret=secret, defaults={"study": study, "pseudonym": _name(study)}
+            secret=secret, defaults={"study": study, "pseudonym": _new_pseudonym(study)}
         )[0]
     )
     volunteer.wording = wording
@@ -199,7 +186,7 @@ def join(
     return volunteer
 
 
-def _name(study: Study) -> str:
+def _new_pseudonym(study: Study) -> str:
     while True:
         pseudonym = f"v-{secrets.token_hex(4)}"
         if not study.volunteers.filter(pseudonym=pseudonym).exists():
@@ -224,10 +211,16 @@ def _set_cookie(response: HttpResponse, name: str, value: str, path: str) -> Non
 def _unsign(study_id: int, credential: str) -> tuple[str, str]:
     """The secret and the entry in a credential. Both are empty unless this site signed it."""
     try:
-        secret, entry = _signer(study_id).unsign(credential).split(".")
+        secret, entry = _verify(study_id, credential, settings.SECRET_KEY).split(".")
     except signing.BadSignature:
         return "", ""
     return secret, entry
+
+
+@lru_cache(maxsize=4096)
+def _verify(study_id: int, credential: str, signing_key: str) -> str:
+    """Cached, since a browser sends the same cookie with every request. A bad signature is not cached."""
+    return _signer(study_id).unsign(credential)
 
 
 def _signer(study_id: int) -> signing.Signer:

@@ -7,7 +7,7 @@ from segmentation.records import Labels
 
 @dataclass(frozen=True, slots=True)
 class Marks:
-    """As `Response` stores them."""
+    """In the form that `Response` stores: a "0" or "1" for each gap, and for each utterance's role."""
 
     boundaries: str
     satellites: str = ""

@@ -17,7 +17,7 @@ class Summary:
     """Those with at least one response."""
     responses: int
     set_aside: int
-    """The responses that wait for an owner to take them in. Excluded volunteers' are not among them."""
+    """Hasty responses that do not count until an owner accepts them, apart from excluded volunteers'."""
     progress: Progress
     still_needed: int
 

@@ -1,9 +1,11 @@
-"""What one volunteer, or one network, may ask of a study. A submit is never refused.
+"""Rate limits for each volunteer and each network address. A submit is never refused.
 
-A lecture hall and a script share one address alike. What tells them apart is waste: passages that are
-skipped, merely held, or answered faster than anyone could read them. So each passage shown counts as
-wasted until it comes back after a plausible time. And since a script could fill a small study within any
-limit that lets the lecture hall in, only so many of a network's hasty responses count.
+A full lecture hall and a malicious script both send many requests from one address, so volume cannot tell
+them apart. Waste can: passages that are skipped, left unanswered, or answered faster than anyone could read
+them. So each passage counts as wasted when it is shown, and is refunded when answered in a plausible time.
+
+Any limit that admits a lecture hall would still let a script fill a small study. So only a limited number
+of an address's hasty responses are counted. The rest are stored but set aside, for an owner to review.
 """
 
 from collections.abc import Hashable
@@ -24,6 +26,7 @@ HASTY_RESPONSES_A_NETWORK = Allowance(first=30)
 
 
 def wait_to_join(request: HttpRequest, study: Study) -> int:
+    """The seconds until this address may add a volunteer. If that is 0, the join is counted."""
     return JOINS_A_NETWORK.take(_network(request, study))
 
 

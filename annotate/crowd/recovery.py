@@ -1,12 +1,13 @@
-"""Submits that the database has no trace of: after a withdrawal, a deletion or a restore of an older backup.
+"""Handling a submit whose volunteer or reservation is not in the database.
 
-A restore forgets whoever joined after the backup, and lets the ids of later studies and passages be used
-again. So such work is kept only when its ticket proves that the passage is still the one that was shown.
+That happens after a withdrawal, a deletion or the restore of a backup. A restore forgets whoever joined after
+the backup, and lets the ids of later studies and passages be used again. So the work is kept only if its
+ticket proves that the passage with that id is still the one that was shown.
 """
 
 from django.utils.translation import gettext as _
 
-from annotate.crowd import identity
+from annotate.crowd import sql
 from annotate.crowd.tickets import Ticket, fingerprint
 from annotate.models import Passage, Study, Withdrawal
 
@@ -17,7 +18,7 @@ class CannotKeep(Exception):
 
 def enrol_again(ticket: Ticket) -> None:
     """Bring back the ticket's volunteer if a restore lost them, so that their cookie works again too."""
-    study = identity.hold_study(ticket.study_id)
+    study = sql.hold_study(ticket.study_id)
     if not study:
         raise CannotKeep(_("This study is no longer on this site, so it can take no more marks."))
     if study.withdrawals.filter(digest=Withdrawal.digest_of(ticket.pseudonym)).exists():

@@ -1,6 +1,7 @@
 """Retiring passages whose consensus more votes are unlikely to change.
 
-The worker does it, so that no volunteer waits for a fit. Without one, passages run to their maximum.
+It needs a fit of the weighted model, so a background job does it and no volunteer waits. If no worker is
+running, every passage gets the maximum number of responses.
 """
 
 from collections import Counter, defaultdict
@@ -14,11 +15,11 @@ from annotate.studies.passages import remember_finished, wanting
 
 BATCH = 500
 BORROWED = 3
-"""Where few passages have had some number of responses, the overall rate counts as this many more."""
+"""Smoothing for `_chances_of_settling`: each estimate gets this many pseudo-passages at the overall rate."""
 
 
 def derive_settling(study: Study, options: dict[str, Any]) -> None:
-    """Judge every passage afresh: what is learned of a volunteer later can also reopen one."""
+    """Decide again for every passage, since new evidence on a volunteer's reliability can reopen one."""
     from annotate.results.consensus import fit_study
     from annotate.studies.snapshot import consistent
     from segmentation.aggregators.weighted.stopping import settled
@@ -79,7 +80,8 @@ def _chances_of_settling(study: Study) -> dict[int, float]:
     counts = range(study.responses_minimum, study.responses_wanted)
     stopped, reached = Counter[int](), Counter[int]()
     for count, settled, passages in study.passages.values_list("counted", "settled").annotate(n=Count("pk")):
-        stopped[count] += passages * settled
+        if settled:
+            stopped[count] += passages
         reached[min(count, study.responses_wanted)] += passages
     for count in reversed(counts):
         reached[count] += reached[count + 1]

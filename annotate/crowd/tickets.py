@@ -1,7 +1,7 @@
-"""The signed record, in each marking form, of what was shown and to whom.
+"""A ticket is a signed hidden field in the marking form that records which passage was shown, and to whom.
 
 A submit needs nothing else: no cookie, no CSRF token, no current link and none of the study's present
-settings. Whatever changes while someone works, their marks are read as they were asked for.
+settings. So if an owner changes the study while someone is working, their marks are still accepted.
 """
 
 import json
@@ -21,18 +21,18 @@ class Ticket(NamedTuple):
     start: int
     stop: int
     owned: int
-    """Roles and labels are asked up to here: `stop`, less the utterance that opens the next passage."""
+    """The index before which roles and labels were asked for: see `editor.owned`."""
     speakers: int
     wording_version: int
     satellites: bool
     labels: list[str]
     """The labels on offer, if any were asked for."""
-    # The rest lets `recovery` keep the work after a restore. A ticket of release 0.1.0 has none of it.
+    # The remaining fields let `recovery` keep the work after a restore. Tickets from release 0.1.0 lack them.
     fingerprint: str = ""
     issued: float = 0
-    """When the page was drawn, as a Unix time."""
+    """When the page was rendered, as a Unix time."""
     secret: str = ""
-    """The volunteer's. It signs nobody in without the signature that only their cookie has."""
+    """The volunteer's secret. Seeing it lets nobody act as them, since a cookie must also be signed."""
     recruitment_id: str = ""
 
     def sign(self) -> str:
@@ -40,7 +40,7 @@ class Ticket(NamedTuple):
 
 
 def fingerprint(study: Study, dialogue_name: str, texts: Sequence[str]) -> str:
-    """Tells a passage from another that has the same id and range after a restore."""
+    """A digest of the passage's text. After a restore, a different passage may have the same id and range."""
     described = json.dumps([study.created_at.timestamp(), dialogue_name, list(texts)])
     return salted_hmac("passage fingerprint", described, algorithm="sha256").hexdigest()[:16]
 

@@ -15,7 +15,7 @@ def withdraw(volunteer: Volunteer) -> None:
     with transaction.atomic():
         study = Study(pk=volunteer.study_id)
         study.lock()
-        # The same lock as a submit's, so that a response is either erased here or refused there.
+        # A submit takes this lock too, so one that is under way is either erased with the rest or refused.
         if not Volunteer.objects.select_for_update().filter(pk=volunteer.pk).first():
             return
         dialogues = set(volunteer.responses.values_list("dialogue", flat=True))
@@ -23,5 +23,5 @@ def withdraw(volunteer: Volunteer) -> None:
         volunteer.delete()
         recount(study, dialogues)
         purge_derived(study)
-    # If this cannot be done now, the worker does it as soon as it can.
+    # SQLite's write-ahead log still holds the erased rows. If it is busy now, the worker empties it later.
     empty_log(PATIENCE_SECONDS)

@@ -8,52 +8,61 @@ finds. It finds no plurals there, so views translate those with `ngettext`.
 """
 
 import re
-from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
-from django.template import engines
+from django.template.backends.jinja2 import Jinja2
 from django.templatetags.static import static
 from django.utils.html import linebreaks
-from django.utils.translation import get_language, get_language_info, gettext
+from django.utils.translation import get_language, get_language_bidi, gettext
 from jinja2 import Environment
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-
-class DropIndentation(Extension):
-    """Removes the templates' own indentation, which would be a third of a passage's page."""
-
-    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        return re.sub(r"(?m)^ +", "", source)
-
-
-def environment(**options: Any) -> Environment:
-    """Named in the `TEMPLATES` setting."""
-    jinja = Environment(trim_blocks=True, extensions=[DropIndentation], **options)
-    jinja.filters.update(static=cache(static), linebreaks=_paragraphs, direction=_direction)
-    return jinja
+_FIXED_TEXT = re.compile(r"""\{\{ _\((["'])(?P<message>(?:(?!\1).)*)\1\) \}\}""")
 
 
 def render(name: str, context: dict[str, Any], request: HttpRequest | None = None) -> str:
     """Given a `request`, the template can also use `request` and `csrf_input`."""
-    language = get_language()
-    template = engines["jinja2"].get_template(name)
-    return template.render({**context, "language": language, "_": _translator(language)}, request)
+    return str(_engine(get_language()).get_template(name).render(dict(context), request))
+
+
+def compile_all() -> None:
+    """Compile the templates for the active language, which otherwise happens when each is first used."""
+    engine = _engine(get_language())
+    for name in engine.env.list_templates(filter_func=lambda name: name.startswith(("volunteer/", "editor"))):
+        engine.get_template(name)
+
+
+class Precompute(Extension):
+    """Translates fixed text and drops indentation once, when a template is compiled."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        unindented = re.sub(r"(?m)^ +", "", source)
+        return _FIXED_TEXT.sub(lambda match: gettext(match["message"]), unindented)
+
+
+def environment(**options: Any) -> Environment:
+    """The environment for the active language."""
+    jinja = Environment(trim_blocks=True, extensions=[Precompute], **options)
+    jinja.filters.update(static=cache(static), linebreaks=_paragraphs)
+    jinja.globals.update(
+        language=get_language(),
+        right_to_left=get_language_bidi(),
+        _=cache(lambda message: Markup(gettext(message))),
+    )
+    return jinja
 
 
 @cache
-def _translator(language: str) -> Callable[[str], Markup]:
-    """`gettext` for templates while `language` is active. Each message is looked up only once."""
-    return cache(lambda message: Markup(gettext(message)))
+def _engine(language: str) -> Jinja2:
+    """One engine for each language, since a compiled template holds its translations."""
+    folders, options = [settings.ASSETS / "templates"], {"environment": f"{__name__}.environment"}
+    return Jinja2({"NAME": language, "DIRS": folders, "APP_DIRS": False, "OPTIONS": options})
 
 
 @lru_cache(maxsize=64)
 def _paragraphs(text: str) -> Markup:
     return Markup(linebreaks(text, autoescape=True))
-
-
-@cache
-def _direction(language: str) -> str:
-    return "rtl" if get_language_info(language)["bidi"] else "ltr"

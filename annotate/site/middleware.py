@@ -1,4 +1,4 @@
-"""What holds for every page."""
+"""Middleware for every page: privacy headers, expired sessions under htmx, and error pages."""
 
 import logging
 from collections.abc import Callable
@@ -24,8 +24,9 @@ Handler = Callable[[HttpRequest], HttpResponse]
 MAX_FORM_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 1024 * 2**20
 
-# Keys of `request.META` by which the gateway passes on a request without its body. With the first,
-# it asks whether to receive the body. The second holds the status for a body that could not be received.
+# Keys of `request.META` that the gateway sets when it gives Django a request without its body.
+# BODY_AWAITED asks whether this sender may upload a large body. BODY_FAULT holds the HTTP status to answer
+# with when the body could not be received. `people.size_limits` reads both.
 BODY_AWAITED = "turnmark.body_awaited"
 BODY_FAULT = "turnmark.body_fault"
 
@@ -59,7 +60,7 @@ def whole_page_redirects(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        redirected = request.headers.get("HX-Request") == "true" and response.status_code == HTTPStatus.FOUND
+        redirected = response.status_code == HTTPStatus.FOUND and request.headers.get("HX-Request") == "true"
         if redirected and urlsplit(response["Location"]).path == reverse(settings.LOGIN_URL):
             return HttpResponseClientRefresh()
         return response
@@ -82,7 +83,7 @@ class ProblemPages(MiddlewareMixin):
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        """Django renders its 500 page without the request, so without links, and its 405 page is blank."""
+        """Replace Django's 500 page, which has no links as it lacks the request, and its blank 405 page."""
         if is_api(request):
             return response
         if response.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:

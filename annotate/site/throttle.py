@@ -8,6 +8,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import TypeVar
 
 from django.conf import settings
@@ -17,11 +18,18 @@ T = TypeVar("T")
 
 MAX_KEYS = 50_000
 _SALT = secrets.token_bytes(16)
-_PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP")
+_PROXY_HEADERS = (
+    "HTTP_FORWARDED",
+    "HTTP_VIA",
+    "HTTP_X_FORWARDED_FOR",
+    "HTTP_X_FORWARDED_HOST",
+    "HTTP_X_FORWARDED_PROTO",
+    "HTTP_X_REAL_IP",
+)
 
 
 def client(request: HttpRequest) -> bytes:
-    """A token for the client's network, which means nothing outside this process."""
+    """A salted hash of the client's address. The salt is never stored, so the hash identifies nobody."""
     address = request.META.get("REMOTE_ADDR", "")
     if ":" in address:
         try:
@@ -35,21 +43,27 @@ def client(request: HttpRequest) -> bytes:
 
 
 def is_local(request: HttpRequest) -> bool:
-    """Whether the client is a program on this machine. A proxy here also connects from a loopback address.
+    """Whether the client is a program on this machine, and not someone behind a proxy that runs here.
 
-    The server does not speak HTTPS itself, so a secure request has passed a proxy too.
+    Both connect from a loopback address. A proxy shows itself by its headers, or by HTTPS, which this server
+    does not speak.
     """
-    if request.is_secure() or any(name in request.headers for name in _PROXY_HEADERS):
+    if request.is_secure() or any(name in request.META for name in _PROXY_HEADERS):
         return False
+    return _is_loopback(request.META.get("REMOTE_ADDR", ""))
+
+
+@lru_cache(maxsize=16)
+def _is_loopback(text: str) -> bool:
     try:
-        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
+        address = ipaddress.ip_address(text)
     except ValueError:
         return False
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 class Allowance:
-    """`first` uses for each key, times the rate scale, plus those that it earns. Time adds none."""
+    """A quota for each key: `first` uses times TURNMARK_RATE_SCALE, plus those earned. It never refills."""
 
     def __init__(self, first: int) -> None:
         self.first = first
@@ -61,7 +75,7 @@ class Allowance:
         with self._lock:
             spent = self._spent.get(key, 0)
             allowed = spent < self.first * settings.TURNMARK_RATE_SCALE
-            _record(self._spent, key, spent + allowed)
+            _record(self._spent, key, spent + 1 if allowed else spent)
             return bool(allowed)
 
     def earn(self, key: Hashable) -> None:
@@ -70,7 +84,7 @@ class Allowance:
 
 
 class Limit:
-    """A token bucket for each key: `burst` uses at once, then `hourly` an hour, both times the rate scale."""
+    """A token bucket for each key: `burst` uses at once, then `hourly` an hour, times TURNMARK_RATE_SCALE."""
 
     def __init__(self, burst: float, hourly: float) -> None:
         self.burst = burst

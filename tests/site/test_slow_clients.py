@@ -87,9 +87,9 @@ def read_to_the_end(link):
     return bytes(received)
 
 
-@pytest.mark.parametrize("door", DOORS)
-def test_stalled_submits_and_paused_downloads_hold_up_nobody_and_can_finish(patient, door, tmp_path):
-    with reached(patient, door, tmp_path) as url, ExitStack() as links:
+@pytest.mark.parametrize("proxy", DOORS)
+def test_stalled_submits_and_paused_downloads_hold_up_nobody_and_can_finish(patient, proxy, tmp_path):
+    with reached(patient, proxy, tmp_path) as url, ExitStack() as links:
         before = stored(patient)
         submits = [StalledSubmit(url + patient.path) for _ in range(STALLED)]
         downloads = [
@@ -107,14 +107,14 @@ def test_stalled_submits_and_paused_downloads_hold_up_nobody_and_can_finish(pati
         assert read_to_the_end(downloads[0]).partition(b"\r\n\r\n")[2] == whole
 
 
-@pytest.mark.parametrize("door", DOORS)
-def test_a_stalled_submit_and_a_paused_download_are_given_up(patient, impatient, door, tmp_path):
-    with reached(impatient, door, tmp_path) as url:
+@pytest.mark.parametrize("proxy", DOORS)
+def test_a_stalled_submit_and_a_paused_download_are_given_up(patient, impatient, proxy, tmp_path):
+    with reached(impatient, proxy, tmp_path) as url:
         before = stored(patient)
         download = paused_download(url + EXPORT, patient.token)
         submit = StalledSubmit(url + patient.path)
         with download, submit.link:
-            if door != "caddy":
+            if proxy != "caddy":
                 # Caddy passes on no answer while it is still waiting for the body.
                 assert status_of(submit.link) == 408
             if hasattr(socket, "TCP_USER_TIMEOUT"):
@@ -173,17 +173,17 @@ def test_unfinished_large_forms_cannot_fill_the_disk_or_keep_volunteers_out(pati
         assert VolunteerClient(patient.url + patient.path).work(1) == 1
 
 
-@pytest.mark.parametrize("door", DOORS)
-def test_a_researcher_can_upload_more_than_a_form_holds(patient, door, tmp_path):
+@pytest.mark.parametrize("proxy", DOORS)
+def test_a_researcher_can_upload_more_than_a_form_holds(patient, proxy, tmp_path):
     text = study_text("upload", 40, 4000)
     assert len(text) > MAX_FORM_BYTES
-    with reached(patient, door, tmp_path) as url, requests.Session() as api:
+    with reached(patient, proxy, tmp_path) as url, requests.Session() as api:
         api.headers.update(patient.authorised)
-        api.post(f"{url}/api/v1/studies/", json={"slug": door, "title": door}).raise_for_status()
+        api.post(f"{url}/api/v1/studies/", json={"slug": proxy, "title": proxy}).raise_for_status()
         api.post(
-            f"{url}/api/v1/studies/{door}/imports/", files={"files": ("a.jsonl", text)}
+            f"{url}/api/v1/studies/{proxy}/imports/", files={"files": ("a.jsonl", text)}
         ).raise_for_status()
-        export = api.get(f"{url}/api/v1/studies/{door}/export.jsonl").text
+        export = api.get(f"{url}/api/v1/studies/{proxy}/export.jsonl").text
     assert [json.loads(line)["id"] for line in export.splitlines()] == [f"upload{n}" for n in range(40)]
 
 

@@ -6,7 +6,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
 from annotate.crowd import study_cache
-from annotate.crowd.assignment import Excerpt
+from annotate.crowd.sql import Excerpt
 from annotate.crowd.tickets import fingerprint
 from annotate.models import Study
 from annotate.models.studies import StudyDeleted

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
-from annotate.crowd.assignment import Excerpt
 from annotate.crowd.badges import BADGES
 from annotate.crowd.preview_links import previewed_study
+from annotate.crowd.sql import Excerpt
 from annotate.models import Study
 from annotate.pages.volunteer import marking
 from annotate.pages.volunteer.arrival import introduction

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import ngettext
 
-from annotate.crowd import identity, withdrawal
+from annotate.crowd import identity, sql, withdrawal
 from annotate.crowd.badges import BADGES
 from annotate.crowd.identity import Visit
-from annotate.crowd.submitting import earned, earned_if_submitted
+from annotate.crowd.submitting import earned
 from annotate.models import Volunteer
 from annotate.pages.volunteer.cheers import cheer
 from annotate.pages.volunteer.common import (
@@ -31,13 +31,14 @@ from annotate.pages.volunteer.rewards import standing
 @for_volunteer
 def thanks(request: HttpRequest, visit: Visit, passage_id: int) -> HttpResponse:
     volunteer = visit.volunteer
-    awards = earned_if_submitted(volunteer.pk, passage_id)
-    if awards is None:
+    awards = earned(volunteer.pk)
+    badge = next((BADGES[slug] for slug, source in awards.items() if source == passage_id), None)
+    if not badge and not sql.has_submitted(volunteer.pk, passage_id):
         return see_other(address("passage", visit.study.pk, passage_id))
     context = {
         **frame(visit),
         "cheer": cheer(volunteer.passages_done, volunteer.pk),
-        "badge": next((BADGES[slug] for slug, source in awards.items() if source == passage_id), None),
+        "badge": badge,
         **standing(visit, awards),
     }
     return page("thanks", context)

@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
 from annotate.crowd import assignment, identity, rate_limits, study_cache, submitting
-from annotate.crowd.assignment import Excerpt, Shortage
+from annotate.crowd.assignment import Shortage
 from annotate.crowd.identity import Visit
 from annotate.crowd.recovery import CannotKeep
+from annotate.crowd.sql import Excerpt
 from annotate.crowd.tickets import Ticket, read_ticket
 from annotate.models import Reservation, Study
 from annotate.pages import editor
@@ -58,7 +59,7 @@ def work(request: HttpRequest, visit: Visit) -> HttpResponse:
     if _is_prefetch(request):
         # Reserve nothing for a prefetch. Browsers discard an empty answer, and ask again on a real click.
         return HttpResponse(status=204)
-    holds = assignment.in_hand(volunteer)
+    holds = assignment.in_hand(volunteer) if visit.has_pending else []
     if holds and holds[0].live:
         return _marking_page(visit, holds[0].excerpt)
     if study.state != Study.State.OPEN:

@@ -3,7 +3,6 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from http import HTTPStatus
 from tempfile import SpooledTemporaryFile
@@ -11,27 +10,30 @@ from typing import IO, Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.urls import reverse
 from granian.rsgi import RSGIProtocolClosed, RSGIProtocolError, RSGIReadError, Scope
 
 from annotate.site.gateway.sockets import drop_clients_that_stop_reading
-from annotate.site.gateway.translation import BLOCK_BYTES, Reply, call_application, environ_of
+from annotate.site.gateway.threads import Threads
+from annotate.site.gateway.translation import BLOCK_BYTES, Reply, environ_of
 from annotate.site.middleware import BODY_AWAITED, BODY_FAULT, MAX_FORM_BYTES, MAX_UPLOAD_BYTES
 
 # Each kind of request has threads of its own, so that exports or a wait for a lock cannot take them all.
 THREADS = {"volunteers": 4, "researchers": 4, "quick": 2}
 
 IN_MEMORY_BYTES = 64 * 1024
-"""A larger body waits in a nameless file. A volunteer's is far smaller, so it needs no room on the disk."""
+"""A larger request body goes to a temporary file. A volunteer's is far smaller, and never needs the disk."""
 ALL_FORMS_BYTES = 128 * 2**20
-"""The most that those files may hold together, not counting researchers' uploads."""
+"""The most that those temporary files may hold together, not counting researchers' uploads."""
 SLOWEST_BYTES_A_SECOND = 2000
 
 
 def kind_of(path: str) -> str:
-    if path.startswith("/v/"):
+    """Which of `THREADS` answer at this address."""
+    if path.startswith(settings.VOLUNTEERS_URL):
         # A withdrawal waits for the study's lock, which an import can hold for a long time.
         return "researchers" if path.endswith("/withdraw/") else "volunteers"
-    return "quick" if path.startswith(("/healthz", settings.STATIC_URL)) else "researchers"
+    return "quick" if path.startswith((reverse("healthz"), settings.STATIC_URL)) else "researchers"
 
 
 class Refused(Exception):
@@ -45,8 +47,7 @@ class Gateway:
     """An RSGI application that runs a WSGI application."""
 
     def __init__(self, application: WSGIApplication) -> None:
-        self._application = application
-        self._threads = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
+        self._threads = {kind: Threads(application, kind, count) for kind, count in THREADS.items()}
         self._form_bytes = 0
         self._first_request = True
 
@@ -114,9 +115,7 @@ class Gateway:
 
     async def _call(self, environ: WSGIEnvironment) -> Reply:
         environ.setdefault("wsgi.input", io.BytesIO())
-        threads = self._threads[kind_of(environ["PATH_INFO"])]
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(threads, call_application, self._application, environ)
+        return await self._threads[kind_of(environ["PATH_INFO"])].call(environ)
 
 
 async def _chunks(protocol: Any) -> AsyncIterator[bytes]:
@@ -131,7 +130,7 @@ async def _chunks(protocol: Any) -> AsyncIterator[bytes]:
 
 
 def _longest_download_pause() -> float:
-    """Longer than a request may pause, since the buffers along the way make a slow download look paused."""
+    """Longer than an upload may pause, since network buffers make a slow but steady download look paused."""
     return 5 * settings.TURNMARK_CLIENT_SECONDS
 
 
@@ -145,5 +144,5 @@ async def _send(reply: Reply, protocol: Any) -> None:
             async with asyncio.timeout(_longest_download_pause()):
                 await writer.write_bytes(block)
     except OSError:
-        # Also a timeout. The client must see a broken download, and not take it for a short file.
+        # This includes a timeout. Abort, so that the client sees a broken download and not a short file.
         writer.abort()

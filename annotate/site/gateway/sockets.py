@@ -1,4 +1,4 @@
-"""The one time limit that neither Granian nor the application can keep."""
+"""A time limit on clients that stop reading, which only the operating system can enforce."""
 
 import os
 import socket

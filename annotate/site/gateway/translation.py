@@ -17,7 +17,7 @@ BLOCK_BYTES = 256 * 1024
 
 @dataclass
 class Reply:
-    """It needs nothing more from Django or the database. Whoever sends it closes `body`."""
+    """A complete response, which can be sent without Django or the database. The sender closes `body`."""
 
     status: int
     headers: list[tuple[str, str]]
@@ -26,7 +26,7 @@ class Reply:
 
 
 def environ_of(scope: Scope) -> WSGIEnvironment:
-    """Everything but `wsgi.input`."""
+    """The request's WSGI environment, apart from its body (`wsgi.input`)."""
     server, _, port = scope.server.rpartition(":")
     environ: WSGIEnvironment = {
         "REQUEST_METHOD": scope.method,
@@ -47,7 +47,7 @@ def environ_of(scope: Scope) -> WSGIEnvironment:
         "wsgi.run_once": False,
     }
     for name, value in scope.headers.items():
-        # `X_Forwarded_For` would pass for the header that the proxy sets.
+        # WSGI turns - into _, so a client's `X_Forwarded_For` could pose as the proxy's `X-Forwarded-For`.
         if "_" in name:
             continue
         key = name.upper().replace("-", "_")
@@ -61,7 +61,7 @@ def environ_of(scope: Scope) -> WSGIEnvironment:
 
 
 def call_application(application: WSGIApplication, environ: WSGIEnvironment) -> Reply:
-    """Run the whole call in this thread, since closing its result gives back the thread's connection."""
+    """Call the application and close its result in one thread, which frees that thread's DB connection."""
     status, headers = 500, []
 
     def start_response(line: str, given: list[tuple[str, str]], error: Any = None) -> Callable[[bytes], Any]:
@@ -78,7 +78,7 @@ def call_application(application: WSGIApplication, environ: WSGIEnvironment) -> 
 
 
 def _body_of(result: Iterable[bytes]) -> tuple[IO[bytes], int]:
-    """A large file stays on disk, under a descriptor of our own. Anything else is read into memory."""
+    """The body and its size. A large file stays on disk, reopened because Django closes its own handle."""
     if isinstance(result, FileWrapper):
         file: Any = result.filelike
         with suppress(io.UnsupportedOperation, AttributeError):

@@ -17,7 +17,7 @@ MILESTONES = {
 }  # fmt: skip
 
 
-def sitting(count):
+def one_day(count):
     return [replace(PLAIN, passages=n, today=n) for n in range(1, count + 1)]
 
 
@@ -62,7 +62,7 @@ def test_a_milestone_that_was_passed_over_comes_with_the_next_submit():
 @pytest.mark.parametrize("seed", [0, 7, -3, 2**40])
 def test_one_uneventful_sitting_brings_something_new_eighteen_times(seed):
     # Four milestones, two habits and twelve pretend badges.
-    slugs = awards(sitting(19), seed)
+    slugs = awards(one_day(19), seed)
     assert all(slugs[:18])
     assert slugs[18] is None
 

@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from html import unescape
 from itertools import accumulate, groupby
 from operator import itemgetter
 
@@ -47,7 +48,7 @@ def test_the_way_forward_leads_from_the_link_to_a_last_page(unit):
     assert steps(person) == ["tutorial", "practice", "practice", "work"]
     assert "Mind the gap." in person.page.text
     assert person.work() == 2
-    assert "all of them!" in person.page.text
+    assert "That's all of them!" in unescape(person.page.text)
     assert re.fullmatch("v-[0-9a-f]{8}", Volunteer.objects.get().pseudonym)
 
 

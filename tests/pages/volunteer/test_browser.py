@@ -390,7 +390,7 @@ def test_200_labels_can_be_chosen_and_read_on_a_phone(site, new_page, scripts):
 def test_a_page_can_drop_the_draft_or_keep_it_over_new_starting_marks(site, new_page):
     def serve(keeps):
         def edited(route):
-            text = route.fetch().text().replace('value="2" class="gap"', 'value="2" class="gap" checked')
+            text = route.fetch().text().replace('aria-describedby="u2"', 'aria-describedby="u2" checked')
             text = text.replace('id="passage"', 'id="passage" data-keeps-draft' if keeps else 'id="passage"')
             route.fulfill(
                 content_type="text/html", body=text.replace("<a href", "<a data-discards-draft href")

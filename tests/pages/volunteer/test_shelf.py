@@ -22,7 +22,7 @@ def test_each_submit_brings_a_different_page_until_the_badges_run_out():
     pages = [person.work(1) and person.page.text for _ in range(24)]
     assert len({re.search("<h1>(.*?)</h1>", page)[1] for page in pages}) == 24
     prizes = [
-        slug for page in pages for slug in re.findall(r'burst"><img src="/static/badges/([\w-]+)', page)
+        slug for page in pages for slug in re.findall(r'burst">\s*<img src="/static/badges/([\w-]+)', page)
     ]
     assert prizes == list(Award.objects.order_by("pk").values_list("badge", flat=True))
     assert len(prizes) >= 15
