@@ -29,7 +29,7 @@
   const isBox = (control) => control.type === "checkbox";
   const read = () =>
     controls.filter((control) => (isBox(control) ? control.checked : control.value)).map(idOf);
-  // What the server drew. A draft made on other starting marks is out of date.
+  // The marks that the page came with. A draft that started from different ones is out of date.
   const base = gaps.filter((gap) => gap.defaultChecked).map((gap) => gap.value).join();
   const survivesNewBase = !!editor.closest("[data-keeps-draft]");
   const history = [];
@@ -140,7 +140,7 @@
     else control.focus();
   }
 
-  // A line's own controls stand for the gap above it; the first line has none, and is -1.
+  // Focus on a line's ring or label counts as being at the gap above that line, or at -1 on the first line.
   const placeOf = (control) => gaps.indexOf(control.closest(".line")?.previousElementSibling ?? control);
   const lineAt = (place) => gaps[place]?.nextElementSibling ?? editor.querySelector(".lines > .line");
 
@@ -157,7 +157,7 @@
     return lineAt(place).querySelector("select");
   }
 
-  // Returns whether the key was ours. Plain letters work only while the focus is on one of the editor's boxes.
+  // Returns whether it handled the key. Plain letters work only while the focus is on an editor's checkbox.
   function press({ key: name, target, ctrlKey, metaKey, shiftKey, altKey }) {
     const onControl = controls.includes(target);
     const onBox = onControl && isBox(target);

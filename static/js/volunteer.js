@@ -1,4 +1,6 @@
-// Sends a submit until the site has it, and looks after the drafts that editor.js keeps in this browser.
+// Retries a submit until the server has it, and tidies the drafts that editor.js keeps in this browser.
+// localStorage holds drafts (unsubmitted marks), an outbox (submits that the server has not yet confirmed)
+// and news (messages about submits that were sent in the background).
 "use strict";
 (() => {
   const DRAFT = "turnmark:draft:";
@@ -19,13 +21,13 @@
       return undefined;
     }
   }
-  const names = (shelf, start = "") =>
-    (attempt(Object.keys) ?? []).filter((key) => key.startsWith(shelf + start)).map((key) =>
-      key.slice(shelf.length)
+  const names = (prefix, start = "") =>
+    (attempt(Object.keys) ?? []).filter((key) => key.startsWith(prefix + start)).map((key) =>
+      key.slice(prefix.length)
     );
   const get = (key) => attempt((store) => JSON.parse(store.getItem(key)));
   const drop = (key) => attempt((store) => store.removeItem(key));
-  const dropAll = (shelf, start) => names(shelf, start).forEach((name) => drop(shelf + name));
+  const dropAll = (prefix, start) => names(prefix, start).forEach((name) => drop(prefix + name));
 
   const parcelOf = (from) => ({ action: from.action, body: String(new URLSearchParams(new FormData(from))) });
   const post = ({ action, body }) =>
@@ -36,8 +38,9 @@
       signal: AbortSignal.timeout?.(PATIENCE_MS),
     });
 
-  // Resolves to {next} when the passage has a response, with a {notice} if that is an earlier one with
-  // other marks; to {error} when it never will have; and to {later} otherwise.
+  // Resolves to {next}, the address to go on to, once the passage has a stored response. It also has a
+  // {notice} if that response is an earlier one with different marks. Resolves to {error} if the marks can
+  // never be stored, and to {later} if the submit should be retried.
   async function send(name, parcel) {
     try {
       const reply = await post(parcel);
@@ -129,7 +132,7 @@
     form.addEventListener("editor:changed", describe);
     describe();
     if (!current) return;
-    // At the passage's own address, a reload brings back this passage even after the hold has run out.
+    // At the passage's own address, a reload brings back this passage even after its reservation expires.
     history.replaceState(null, "", form.action);
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -180,14 +183,14 @@
   if (form) runPassage();
   if (owner) offerLeftover();
   showNews();
-  // Whoever is at the keyboard now, these carry their own tickets, and their marks are never shown.
+  // These may be another volunteer's. That is safe: each has its own ticket, and its marks are not shown.
   for (const name of names(OUTBOX)) if (name !== current) sendInBackground(name);
 
   for (const leaving of document.querySelectorAll("[data-forgets]")) {
     leaving.addEventListener("submit", () => dropAll(DRAFT, `${leaving.dataset.forgets}:`));
   }
   document.querySelector("[data-erases]")?.addEventListener("submit", ({ target }) => {
-    for (const shelf of [DRAFT, OUTBOX, NEWS]) dropAll(shelf, `${target.dataset.erases}:`);
+    for (const prefix of [DRAFT, OUTBOX, NEWS]) dropAll(prefix, `${target.dataset.erases}:`);
   });
   for (const button of navigator.clipboard ? document.querySelectorAll("[data-copies]") : []) {
     button.hidden = false;

@@ -27,7 +27,7 @@ class Threads:
 
     async def call(self, environ: WSGIEnvironment) -> Reply:
         inbox = await self._idle.get()
-        reply = asyncio.get_running_loop().create_future()
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         inbox.put((environ, reply))
         try:
             return await reply
