@@ -19,6 +19,8 @@ from annotate.people.access import Right
 from annotate.site.about import public_url
 
 USED_PER_PAGE = 20
+PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
+"""Prolific fills in the placeholder. In a template, the formatter would add spaces to it."""
 ProlificForm = study_form("completion_code", "completion_passages")
 
 
@@ -36,6 +38,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         "recruiting",
         form=form,
+        prolific_query=PROLIFIC_QUERY,
         unused=study.invitations.filter(used_at=None).count(),
         used=Paginator(used, USED_PER_PAGE).get_page(request.GET.get("page")),
         **link_details(study),

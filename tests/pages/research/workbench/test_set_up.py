@@ -159,3 +159,8 @@ def test_the_overview_tells_owners_of_responses_that_were_set_aside(client, stud
         assert '<a href="/studies/talks/volunteers/">Review' in page
     client.force_login(make_member(study, "viewer"))
     assert "set aside" not in client.get("/studies/talks/").text
+
+
+def test_the_address_for_prolific_has_its_placeholder_exactly(client, study, owner):
+    page = client.get(f"/studies/{study.slug}/settings/recruiting/").text
+    assert study.volunteer_path + '?PROLIFIC_PID={{%PROLIFIC_PID%}}"' in page
