@@ -124,7 +124,7 @@ def test_each_interface_says_how_to_correct_a_file_in_its_own_terms(
     client, owner, add, content, on_page, in_api, in_terminal
 ):
     page = client.get(send(client, content))
-    assert on_page in page.text
+    assert on_page in " ".join(page.text.split())
     assert "--" not in str(page.context["refusal"])
     for dry_run in (True, False):
         detail = Api(owner).post("imports/", {"files": upload(content), "dry_run": dry_run}, status=400)[

@@ -1,5 +1,6 @@
 import pytest
 from django.test import Client
+from pytest_django.asserts import assertInHTML
 
 from annotate.crowd.recruiting import add_invitations
 from annotate.models import Labelling, LabelSet, Study
@@ -103,7 +104,7 @@ def test_deleting_says_what_goes_and_needs_the_short_name(client, study, owner):
     publish(study)
     visitor(study.volunteer_path).work()
     add_response(study.dialogues.get(), "imported", [8])
-    assert "<dt>Responses</dt><dd>2</dd>" in client.get("/studies/talks/delete/").text
+    assertInHTML("<dt>Responses</dt><dd>2</dd>", client.get("/studies/talks/delete/").text)
     client.post("/studies/talks/delete/", {"confirm": "yes"})
     assert Study.objects.exists()
     client.post("/studies/talks/delete/", {"confirm": "talks"})
