@@ -16,20 +16,20 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
-from granian.server.mp import WorkerProcess
 
 from segmentation.errors import Refusal
 
 MOST_OPEN_FILES = 10_240
-"""macOS allows no more."""
+"""The highest limit on open files that macOS allows."""
 OTHER_OPEN_FILES = 240
+"""Kept free for everything but connections, such as the database and static files."""
 WORKER_DELAY_SECONDS = 0.5
 GRACE_SECONDS = 2
-"""How long a request or a job may go on once the site is told to stop. Whatever is cut off is repeated."""
+"""How long a request or a job may go on once the site is told to stop. Unfinished jobs are resumed later."""
 
 
 def free_address(host: str, port: int) -> str:
-    """The numeric address to listen on. Granian would silently share a port with another Turnmark."""
+    """The numeric address to listen on. Refuses a port in use, which Granian would silently share."""
     if not 1 <= port <= 65535 or not host.isascii():
         raise Refusal("--host must be an address of this machine, and --port from 1 to 65535.")
     try:
@@ -41,9 +41,6 @@ def free_address(host: str, port: int) -> str:
 
 
 def serve_pages(address: str, port: int) -> None:
-    if sys.platform == "linux":
-        # Granian has no setting for this. A spawned process loads Django again, which doubles start-up.
-        WorkerProcess._spawn_method = "fork"
     server = Granian(
         "turnmark.rsgi.application",
         address=address,
@@ -58,15 +55,20 @@ def serve_pages(address: str, port: int) -> None:
         workers_kill_timeout=GRACE_SECONDS,
         log_level=LogLevels.error,
     )
-    # Granian would reload on a hang-up. A closed terminal should stop the site, except under nohup.
+    # Granian reloads on a hang-up, but closing the terminal should stop the site, except under nohup.
+    # A start-up hook runs after Granian has installed its own signal handlers, so it can replace that one.
     ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    vars(server)["signal_handler_reload"] = signal.SIG_IGN if ignored else server.signal_handler_interrupt
+    on_hang_up = signal.SIG_IGN if ignored else lambda number, frame: signal.raise_signal(signal.SIGTERM)
+    server.on_startup(lambda: signal.signal(signal.SIGHUP, on_hang_up))
     # Granian's own loader would put the working folder on Python's path.
     server.serve(target_loader=import_string)
 
 
 def _most_connections() -> int:
-    """Let the process open as many files as it may. A connection needs two: its socket and its body."""
+    """Raise the limit on open files, and return how many connections fit in it.
+
+    A connection needs two files: its socket, and a temporary file for a large request body.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
@@ -83,7 +85,7 @@ def embedded_worker() -> Iterator[None]:
         command = [sys.executable, "-m", "turnmark", "worker", "--parent", str(os.getpid())]
         # The worker must run this same code, even from a checkout that is not the installed one.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        # The pause lets the web server fork, and serve its first page, with nothing else going on.
+        # The pause gives the web server a head start, and keeps a worker that cannot start from spinning.
         while not stopping.wait(WORKER_DELAY_SECONDS):
             with subprocess.Popen(command, env=environment) as worker:
                 with suppress(ProcessLookupError):

@@ -1,4 +1,6 @@
+import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -78,3 +80,15 @@ def test_windows_gets_a_plain_message(site):
     )
     site.program = [sys.executable, "-c", windows]
     assert site.run("serve", check=False).stderr.startswith("Turnmark runs on Linux and macOS.")
+
+
+def test_under_nohup_a_hang_up_stops_nothing(site):
+    site.program = ["nohup", *site.program]
+    server = site.serve()
+    wait_until(lambda: workers(server))
+    family = psutil.Process(server.pid).children(recursive=True)
+    os.killpg(server.pid, signal.SIGHUP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        server.wait(1)
+    assert all(map(running, family))
+    assert requests.get(f"{site.url}/healthz").ok
