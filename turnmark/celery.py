@@ -12,7 +12,7 @@ import django
 from celery import Celery, signals
 from django.apps import apps
 from django.conf import settings
-from kombu import Queue
+from kombu.entity import Queue
 
 if not apps.ready:
     os.environ["DJANGO_SETTINGS_MODULE"] = "turnmark.settings"
@@ -60,7 +60,7 @@ def _with_certificate_checks(url: str) -> str:
 app = Celery("turnmark", fixups=[])
 app.conf.update(
     **broker_settings(settings.REDIS_URL),
-    task_queues=[Queue(MODELS), Queue(LLM), Queue(RESULTS)],
+    task_queues=[Queue(name) for name in (MODELS, LLM, RESULTS)],  # type: ignore[no-untyped-call]
     task_default_queue=MODELS,
     task_routes={
         "turnmark.prepare": {"queue": MODELS},

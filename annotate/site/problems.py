@@ -6,8 +6,10 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views import defaults
 
@@ -37,10 +39,11 @@ def template_context(request: HttpRequest) -> dict[str, Callable[[], list[Link]]
 
 def ways_onward(request: HttpRequest) -> list[Link]:
     links = {_previous_page(request): _("Go back")}
-    if study := re.match(r"/v/[0-9]+/", request.path_info):
-        links.setdefault(f"{study[0]}work/", _("Carry on with the study"))
-    elif not request.path_info.startswith("/v/"):
-        links.setdefault("/", _("See your studies"))
+    # The address may match no route, so the study's id is read from the path itself.
+    if study := re.match(rf"{settings.VOLUNTEERS_URL}([1-9][0-9]{{0,17}})/", request.path_info):
+        links.setdefault(reverse("volunteer-work", args=[study[1]]), _("Carry on with the study"))
+    elif not request.path_info.startswith(settings.VOLUNTEERS_URL):
+        links.setdefault(reverse("studies"), _("See your studies"))
     failed = request.get_full_path() if request.method == "GET" else ""
     return [Link(address, text) for address, text in links.items() if address not in ("", failed)]
 
