@@ -4,17 +4,12 @@ Rules read `Facts` and nothing else. Those hold no marks, times on task or votes
 speed or agreement, or hint at what others chose.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrPromise
 
 LOCKED_IMAGE = "badges/locked.svg"
 
@@ -57,9 +52,9 @@ class Facts:
 class Badge:
     slug: str
     kind: Kind
-    name: StrPromise
-    line: StrPromise
-    teaser: StrPromise
+    name: Promise
+    line: Promise
+    teaser: Promise
     """The hint that is shown before it is earned."""
     rule: Callable[[Facts], bool] = lambda facts: True
 
@@ -69,7 +64,7 @@ class Badge:
         return f"badges/{self.slug}.svg"
 
     @property
-    def kind_name(self) -> StrPromise:
+    def kind_name(self) -> Promise:
         return KIND_NAMES[self.kind]
 
 

@@ -1,18 +1,14 @@
 """The few kind words that head the page after a submit."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrPromise
 
 
 class Cheer(NamedTuple):
-    headline: StrPromise
-    line: StrPromise
+    headline: Promise
+    line: Promise
 
 
 CHEERS = (

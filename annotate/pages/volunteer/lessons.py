@@ -1,23 +1,18 @@
 """The tutorial and the practice passage for each `Study.Unit`. Their dialogues are invented."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrPromise
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
     speaker: str
-    text: StrPromise
+    text: Promise
     opens: bool = False
     """A cut belongs before this line."""
-    why: StrPromise | str = ""
+    why: Promise | str = ""
     """In the practice passage, why a cut does or does not belong before this line."""
 
     reply: bool = False
@@ -35,16 +30,16 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    heading: StrPromise
-    text: StrPromise
+    heading: Promise
+    text: Promise
     lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Lesson:
-    title: StrPromise
-    task: StrPromise
-    rule: StrPromise
+    title: Promise
+    task: Promise
+    rule: Promise
     examples: tuple[Example, ...]
     practice: tuple[Line, ...]
 
