@@ -320,6 +320,8 @@ def test_marks_sent_in_the_background_say_when_earlier_ones_were_kept(site, new_
     page.click(SUBMIT)
     page.wait_for_selector("#trouble")
     closed, page = page, page.context.new_page()
+    # Closing a page lifts its routes first, which could let a retry through.
+    closed.goto("about:blank")
     closed.close()
     assert page.request.post(address, form={"ticket": ticket, "boundary": "3"}).ok
     page.goto(address.partition("passage/")[0] + "shelf/")
