@@ -44,8 +44,12 @@ def consistent() -> Iterator[None]:
         try:
             with transaction.atomic():
                 yield
-        finally:
+            # Nothing was written, but this lets `on_commit` callbacks run once autocommit is on again.
+            transaction.commit()
+        except BaseException:
             transaction.rollback()
+            raise
+        finally:
             transaction.set_autocommit(True)
     else:
         with transaction.atomic():

@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from annotate.studies.lifecycle import publish
 from annotate.studies.snapshot import consistent, load_corpus
@@ -42,3 +43,16 @@ def test_a_snapshot_neither_sees_nor_delays_a_response_that_arrives_meanwhile():
             pool.submit(respond).result()
         assert study.responses.count() == 0
     assert study.responses.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_work_put_off_until_a_snapshot_ends_is_done_unless_it_fails():
+    done = []
+    with suppress(KeyError), consistent():
+        transaction.on_commit(lambda: done.append("failed"))
+        raise KeyError
+    with consistent():
+        transaction.on_commit(lambda: done.append("succeeded"))
+        assert done == []
+    assert done == ["succeeded"]
+    assert transaction.get_autocommit()
