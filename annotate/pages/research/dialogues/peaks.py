@@ -28,8 +28,8 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         dialogue = unblinded_dialogue(user, study, pk)
     except PermissionDenied:
         return redirect("segment-dialogue", study.slug, pk)
-    sheet = load_sheet(dialogue, request.GET.get("aggregator", ""))
-    speakers = sheet.record.speakers
+    chart = load_sheet(dialogue, request.GET.get("aggregator", ""))
+    speakers = chart.record.speakers
     colours = {name: place % SPEAKER_COLOURS for place, name in enumerate(dict.fromkeys(speakers))}
     ids = study.dialogues.values_list("pk", flat=True)
     return study_page(
@@ -38,8 +38,8 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "research/dialogues/peaks.html",
         tab="dialogues",
         dialogue=dialogue,
-        lines=[(colours[name], name, text) for name, text in zip(speakers, sheet.record.texts, strict=True)],
-        state=page_state(dialogue, sheet),
+        lines=[(colours[name], name, text) for name, text in zip(speakers, chart.record.texts, strict=True)],
+        state=page_state(dialogue, chart),
         aggregators=list(AGGREGATORS),
         mine=work_on(user, dialogue).latest,
         starting_points=starting_points(user, dialogue),
@@ -54,17 +54,17 @@ def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     dialogue = unblinded_dialogue(researcher(request), study, pk)
     aggregator, known = request.GET.get("aggregator", ""), request.GET.get("version")
     if known != current_version(study, aggregator):
-        sheet = load_sheet(dialogue, aggregator)
-        if known != sheet.version:
-            return JsonResponse(page_state(dialogue, sheet), json_dumps_params={"separators": (",", ":")})
+        chart = load_sheet(dialogue, aggregator)
+        if known != chart.version:
+            return JsonResponse(page_state(dialogue, chart), json_dumps_params={"separators": (",", ":")})
     return HttpResponse(status=204)
 
 
 @study_view(Right.READ)
 def dialogue_figure(request: HttpRequest, study: Study, pk: int, form: str) -> HttpResponse:
     dialogue = unblinded_dialogue(researcher(request), study, pk)
-    sheet = load_sheet(dialogue, request.GET.get("aggregator", ""), current=True)
-    figure = peak_figure(sheet, sheet.ringed(request.GET.get("ring")))
+    chart = load_sheet(dialogue, request.GET.get("aggregator", ""), current=True)
+    figure = peak_figure(chart, chart.ringed(request.GET.get("ring")))
     return figure_response(figure, f"{dialogue.name} votes", form)
 
 

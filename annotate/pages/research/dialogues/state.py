@@ -17,21 +17,21 @@ from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from segmentation.records import CROWD
 
 
-def page_state(dialogue: Dialogue, sheet: Sheet) -> dict[str, Any]:
-    record, consensus, reference = sheet.record, sheet.shown.consensus, sheet.ringed(None)
+def page_state(dialogue: Dialogue, chart: Sheet) -> dict[str, Any]:
+    record, consensus, reference = chart.record, chart.shown.consensus, chart.ringed(None)
     return {
-        "version": sheet.version,
+        "version": chart.version,
         "length": len(record),
-        "aggregator": sheet.aggregator,
-        "votes": [0, *sheet.votes.tolist()],
-        "viewers": [0, *sheet.viewers.tolist()],
-        "evenViewers": sheet.even_viewers,
-        "threshold": dict(zip(("name", "share"), sheet.threshold, strict=True)),
-        "counted": sheet.responses,
-        "shortfall": sheet.shortfall,
-        "whyNoVotes": sheet.why_no_votes,
+        "aggregator": chart.aggregator,
+        "votes": [0, *chart.votes.tolist()],
+        "viewers": [0, *chart.viewers.tolist()],
+        "evenViewers": chart.even_viewers,
+        "threshold": dict(zip(("name", "share"), chart.threshold, strict=True)),
+        "counted": chart.responses,
+        "shortfall": chart.shortfall,
+        "whyNoVotes": chart.why_no_votes,
         "crowd": _openers(consensus.boundaries) if consensus else None,
-        "fit": _fit(sheet) if sheet.aggregator in FITTED else None,
+        "fit": _fit(chart) if chart.aggregator in FITTED else None,
         "reference": reference.name if reference else "",
         "tracks": [
             {
@@ -42,7 +42,7 @@ def page_state(dialogue: Dialogue, sheet: Sheet) -> dict[str, Any]:
                 "scores": _rounded(track.scores),
                 "curve": track.curve if track.scores else "",
             }
-            for track in sheet.tracks
+            for track in chart.tracks
         ],
         "responses": [
             {
@@ -57,27 +57,27 @@ def page_state(dialogue: Dialogue, sheet: Sheet) -> dict[str, Any]:
         ],
         "simulated": any(response.simulated and response.counts for response in record.responses),
         "satellites": [index for index, role in enumerate(crowd_roles(record)) if role == "satellite"],
-        "labelSets": _label_sets(sheet),
+        "labelSets": _label_sets(chart),
         "redacted": {index: record.texts[index] for index in dialogue.redacted},
     }
 
 
-def _fit(sheet: Sheet) -> dict[str, Any]:
+def _fit(chart: Sheet) -> dict[str, Any]:
     """How current a fitted consensus is, its probabilities, and where it differs from the peak rule."""
-    fit: dict[str, Any] = {"covers": sheet.shown.responses, "current": sheet.shown.current, "differs": []}
-    if consensus := sheet.shown.consensus:
-        fit["differs"] = _openers(consensus.boundaries != peak_boundaries(sheet.votes, sheet.viewers))
+    fit: dict[str, Any] = {"covers": chart.shown.responses, "current": chart.shown.current, "differs": []}
+    if consensus := chart.shown.consensus:
+        fit["differs"] = _openers(consensus.boundaries != peak_boundaries(chart.votes, chart.viewers))
         if consensus.probabilities is not None:
             fit["probabilities"] = _rounded(consensus.probabilities.tolist())
     return fit
 
 
-def _label_sets(sheet: Sheet) -> list[dict[str, Any]]:
-    named, voted = dict(sheet.record.labels), crowd_labels(sheet.record)
+def _label_sets(chart: Sheet) -> list[dict[str, Any]]:
+    named, voted = dict(chart.record.labels), crowd_labels(chart.record)
     if any(label is not None for label in voted):
         named[CROWD] = voted
     return [
-        {"name": name, "model": name in sheet.model_labelled, "labels": labels}
+        {"name": name, "model": name in chart.model_labelled, "labels": labels}
         for name, labels in named.items()
     ]
 

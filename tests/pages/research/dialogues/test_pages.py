@@ -117,8 +117,8 @@ class TestState:
 @pytest.mark.usefixtures("owner")
 class TestFigure:
     def test_it_draws_the_votes_the_mean_the_peaks_and_the_rings(self, dialogue):
-        sheet = load_sheet(dialogue, "peak")
-        (axes,) = peak_figure(sheet, sheet.ringed(None)).axes
+        chart = load_sheet(dialogue, "peak")
+        (axes,) = peak_figure(chart, chart.ringed(None)).axes
         assert [bar[1].tolist() for bar in axes.collections[0].get_segments()] == [
             [2, 0], [3, 2], [4, 2], [5, 0], [6, 0], [7, 1]
         ]  # fmt: skip
