@@ -77,14 +77,15 @@ def measure() -> None:
     for number, (title, shape) in enumerate(SHAPES.items()):
         with transaction.atomic():
             study = build(number, shape)
-        for kind in ("comparison", "crowd", "weighted")[: 3 if shape.responses else 1]:
-            work = partial(import_string(DERIVATIONS[kind]), study, {})
+        for kind in ("comparison", "crowd", "fit") if shape.responses else ("comparison",):
+            options = {"aggregator": "weighted"} if kind == "fit" else {}
+            work = partial(import_string(DERIVATIONS[kind]), study, options)
             seconds = cpu_seconds(work, repeats=1 if number else 2)
             tracemalloc.start()
             work()
             megabytes = tracemalloc.get_traced_memory()[1] // 10**6
             tracemalloc.stop()
-            rows.append((title, kind, estimate_seconds(study, kind, {}), seconds, megabytes))
+            rows.append((title, kind, estimate_seconds(study, kind, options), seconds, megabytes))
     print_table("Estimated and real cost", ("Study", "Result", "Estimate, s", "CPU, s", "Peak MB"), rows)
 
 

@@ -11,8 +11,8 @@ from benchmarks.measure import CORPORA, WORKSPACE, print_table
 from benchmarks.segmenters_runs import build, cut_all, raw_encoder
 from metrics import pk
 from metrics.boundaries import Boundaries
-from segmentation.comparison.measures import Json
 from segmentation.comparison.options import Options
+from segmentation.comparison.results import Scores
 from segmentation.comparison.study import compare
 from segmentation.formats import read_codebook, read_paths
 from segmentation.records import Corpus, Dialogue, Unit
@@ -44,8 +44,8 @@ def with_cuts(name: str, unit: Unit, methods: Methods) -> list[Dialogue]:
     return dialogues
 
 
-def score(corpus: Corpus, reference: str) -> dict[str, Json]:
-    return {row["name"]: row for row in compare(corpus, Options(reference=reference))["rows"]}
+def score(corpus: Corpus, reference: str) -> dict[str, Scores]:
+    return {row.name: row for row in compare(corpus, Options(reference=reference)).rows}
 
 
 def against_reference(name: str, unit: Unit, reference: str, measure: str, methods: Methods) -> None:
@@ -55,7 +55,7 @@ def against_reference(name: str, unit: Unit, reference: str, measure: str, metho
     )
     others = [key for key in ("pk", "window_diff", "kappa", "boundary_similarity") if key != measure]
     print_table(
-        f"{name}: {len(dialogues)} dialogues of {whole[reference]['segments']:.1f} segments",
+        f"{name}: {len(dialogues)} dialogues of {whole[reference].segments:.1f} segments",
         [
             "Method",
             f"{measure}, 1st, 3rd, …",
@@ -67,9 +67,9 @@ def against_reference(name: str, unit: Unit, reference: str, measure: str, metho
         [
             [
                 title,
-                *(part[title][measure] for part in (tuned, other, whole)),
-                *(whole[title][key] for key in others),
-                f"{whole[title]['segments']:.1f}",
+                *(part[title].value(measure) for part in (tuned, other, whole)),
+                *(whole[title].value(key) for key in others),
+                f"{whole[title].segments:.1f}",
             ]
             for title in methods
         ],
@@ -112,21 +112,21 @@ def gold_free(name: str, limit: dict[str, Any]) -> None:
     codebook = read_codebook(CORPORA / f"{name}-codebook.csv")
     whole, other = (score(Corpus(part, "move", codebook), "trigger") for part in (dialogues, dialogues[1::2]))
 
-    def beside_chance(row: Json, key: str) -> str:
-        return "–" if row[key] is None else f"{row[key]:.3f} ({row['chance'][key]:.3f})"
+    def beside_chance(row: Scores, key: str) -> str:
+        return "–" if row.value(key) is None else f"{row.value(key):.3f} ({row.chance[key]:.3f})"
 
-    def gain(row: Json) -> str:
-        low, high = row["distance_intervals"]["entropy"]
-        return f"{row['distance']['entropy']:+z.3f} [{low:+z.3f}, {high:+z.3f}]"
+    def gain(row: Scores) -> str:
+        low, high = row.distance_intervals["entropy"] or (np.nan, np.nan)
+        return f"{row.distance['entropy']:+z.3f} [{low:+z.3f}, {high:+z.3f}]"
 
-    labelled = whole["trigger"]["covered"]["entropy"]
+    labelled = whole["trigger"].covered["entropy"]
     print_table(
         f"{name}.csv: gold-free scores (and chance levels) on {labelled} dialogues",
         ["Method", "Segments", *GOLD_FREE, "Entropy below chance", "The same, 2nd, 4th, …"],
         [
             [
                 title,
-                f"{whole[title]['segments']:.1f}",
+                f"{whole[title].segments:.1f}",
                 *(beside_chance(whole[title], key) for key in GOLD_FREE),
                 gain(whole[title]),
                 gain(other[title]),

@@ -57,7 +57,7 @@ def for_study(study: Study, name: str = "") -> Callable[[records.Dialogue], Cons
     """The current consensus of any of the study's dialogues. Call and use it inside one `consistent()`."""
     name = choose_aggregator(study, name)
     if is_fitted(name):
-        fit = current_value(study, name)
+        fit = current_value(study, "fit", {"aggregator": name})
         return lambda dialogue: _read(fit[dialogue.id])
     return lambda dialogue: aggregate(name, [dialogue])[0]
 
@@ -70,7 +70,12 @@ def for_page(study: Study, record: records.Dialogue, name: str = "") -> PageCons
     name = choose_aggregator(study, name)
     if not is_fitted(name):
         return PageConsensus(aggregate(name, [record])[0], len(counted(record)), current=True)
-    return from_fit(latest(study, name), record)
+    return from_fit(newest_fit(study, name), record)
+
+
+def newest_fit(study: Study, name: str) -> Latest:
+    """The stored fit of a fitted aggregator. An outdated one is refitted now or, if slow, by a job."""
+    return latest(study, "fit", {"aggregator": name})
 
 
 def from_fit(found: Latest, record: records.Dialogue) -> PageConsensus:
@@ -101,7 +106,7 @@ def shortfall(study: Study) -> str:
     return "too few viewers" if study.state == Study.State.CLOSED else "provisional"
 
 
-def derive_weighted(study: Study, options: dict[str, Any]) -> dict[str, Any]:
+def derive_fit(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     """The fit as JSON for the store.
 
     Boundaries and probabilities are text. A page needs only one dialogue, and parses the others' JSON much
@@ -113,5 +118,5 @@ def derive_weighted(study: Study, options: dict[str, Any]) -> dict[str, Any]:
             "boundaries": to_text(each.consensus.boundaries),
             "probabilities": _as_text(each.consensus.probabilities),
         }
-        for key, each in fit_study(study, "weighted").items()
+        for key, each in fit_study(study, options["aggregator"]).items()
     }

@@ -36,7 +36,8 @@ def is_quick(study: Study, kind: str, options: Mapping[str, Any]) -> bool:
 
 
 def estimate_seconds(study: Study, kind: str, options: Mapping[str, Any]) -> float:
-    from segmentation.aggregators import FITTED
+    from segmentation.aggregators import AGGREGATORS
+    from segmentation.aggregators.base import Fitted
 
     size = _measure(study)
     label_cells = Labelling.objects.filter(dialogue__study=study).aggregate(
@@ -46,8 +47,9 @@ def estimate_seconds(study: Study, kind: str, options: Mapping[str, Any]) -> flo
     seconds = 0.2 * MILLI * size.dialogues + 30 * MICRO * size.responses
     # Labels and votes load quickly but use much RAM, so their factors make 100 MB reach `QUICK_SECONDS`.
     seconds += 1.5 * MICRO * label_cells + 0.07 * MICRO * size.vote_cells
-    if kind in FITTED or (options.get("aggregator") or study.aggregator_in_use) in FITTED:
-        seconds += _fitting(size)
+    aggregator = AGGREGATORS.get(options.get("aggregator") or study.aggregator_in_use)
+    if isinstance(aggregator, Fitted):
+        seconds += aggregator.cost * _fitting(size)
     if kind == "comparison":
         seconds += _comparing(study, size, labelled=label_cells > 0)
     if kind == "crowd" or options.get("crowd_analysis"):

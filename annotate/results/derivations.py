@@ -3,7 +3,7 @@
 DERIVATIONS = {
     "comparison": "annotate.results.comparison.derive_comparison",
     "crowd": "annotate.results.comparison.derive_crowd",
-    "weighted": "annotate.results.consensus.derive_weighted",
+    "fit": "annotate.results.consensus.derive_fit",
     "settling": "annotate.crowd.settling.derive_settling",
 }
 

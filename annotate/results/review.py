@@ -10,8 +10,7 @@ import numpy as np
 from django.db.models import Exists, OuterRef, Q
 
 from annotate.models import Cut, Response, Segmentation, Study
-from annotate.results.consensus import choose_aggregator, for_study, from_fit
-from annotate.results.store import latest
+from annotate.results.consensus import choose_aggregator, for_study, from_fit, newest_fit
 from annotate.studies.references import reference_of
 from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import Boundaries
@@ -145,7 +144,7 @@ def review_page(
     rows = study.dialogues.filter(Exists(voted), pk__gte=start.dialogue_id)
     if not split:
         rows = rows.filter(Exists(Cut.objects.filter(dialogue=OuterRef("pk"), segmentation__name=reference)))
-    fit = latest(study, aggregator) if stored_fit and is_fitted(aggregator) else None
+    fit = newest_fit(study, aggregator) if stored_fit and is_fitted(aggregator) else None
     with consistent():
         rule: Rule = (lambda record: from_fit(fit, record).consensus) if fit else for_study(study, aggregator)
         examine = partial(_findings, split=split, reference=reference, rule=rule, start=start)

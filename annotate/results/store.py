@@ -74,9 +74,9 @@ def latest(study: Study, kind: str, options: Mapping[str, Any] | None = None, si
     return _read(row, current=False)
 
 
-def current_value(study: Study, kind: str) -> Any:
+def current_value(study: Study, kind: str, options: Mapping[str, Any]) -> Any:
     """The result for exactly the state that the caller's `consistent()` block sees, whatever it costs."""
-    row = _find(study, kind, None)
+    row = _find(study, kind, options)
     if row.stamp != stamp(study) or row.error:
         revision = _compute(row)
         transaction.on_commit(lambda: _keep(row, revision))

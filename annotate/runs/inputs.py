@@ -23,7 +23,7 @@ from annotate.studies.passages import unfinished
 from annotate.studies.snapshot import stream_dialogues
 from metrics.boundaries import to_text
 from segmentation import records
-from segmentation.aggregators import FITTED, aggregate
+from segmentation.aggregators import aggregate, is_fitted
 from segmentation.aggregators.base import ballots
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Inputs
@@ -161,7 +161,7 @@ def _crowd_state(study: Study) -> dict[int, Any]:
         state.get(pk, []).append(volunteer)
     aggregator = study.aggregator_in_use
     rule = [] if aggregator == "peak" else [aggregator]
-    if aggregator in FITTED:
+    if is_fitted(aggregator):
         # A fitted aggregator weighs volunteers by all their work, so any response can change any dialogue.
         rule.append(_digest(sorted(state.items())))
     return {pk: [*responses, *rule] for pk, responses in state.items() if pk not in short}

@@ -23,7 +23,6 @@ AGGREGATORS: dict[str, Aggregator] = {
 
 DEFAULT = "peak"
 """The aggregator for a corpus that belongs to no study. A study has its own setting."""
-FITTED = {name for name, aggregator in AGGREGATORS.items() if isinstance(aggregator, Fitted)}
 
 
 def find_aggregator(name: str) -> Aggregator:

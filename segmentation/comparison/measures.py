@@ -6,7 +6,6 @@ A measure's formula turns the sums of those tallies into its value: see `metrics
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from metrics.agreement import kappa_fraction
 from metrics.arrays import Floats, columns
 from metrics.uncertainty import Formula, estimate, interval, ratio, resample
 from segmentation.comparison.results import ComparisonResult, Estimate
-
-Json = dict[str, Any]
 
 HIGHER, LOWER = 1, -1
 

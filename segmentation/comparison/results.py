@@ -220,9 +220,6 @@ class Scores:
     """1 is best. Only segmentations that cover the same dialogues are ranked against each other."""
     withheld: list[Withheld]
 
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
-
     def value(self, measure: str) -> float | None:
         """The field for a key of `measures.MEASURES`."""
         value: float | None = getattr(self, measure)
@@ -309,9 +306,6 @@ class ComparisonResult:
     """In the JSON only if it was asked for."""
     current: Annotated[bool, Field(exclude=True)] = True
     """False for a stored result if the study has changed since. Only the API puts it in the JSON."""
-
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
 
 
 Result = ComparisonResult | CrowdResult

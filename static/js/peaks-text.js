@@ -87,13 +87,13 @@ export function describeVotes(view) {
   if (byId("caveat").textContent !== caveat) byId("caveat").textContent = caveat;
 }
 
-function caveats({ fit, crowdTrack, counted: responses, viewers, evenViewers }) {
+function caveats({ aggregator, fit, crowdTrack, counted: responses, viewers, evenViewers }) {
   const notes = [];
   if (fit && !crowdTrack.known) {
-    notes.push("The worker is fitting the weighted consensus; it will appear here.");
+    notes.push(`The worker is fitting the ${aggregator} consensus; it will appear here.`);
   } else if (fit) {
     notes.push(
-      `The weighted fit covers ${fit.covers} of this dialogue's ${counted(responses, "response")}` +
+      `The ${aggregator} fit covers ${fit.covers} of this dialogue's ${counted(responses, "response")}` +
         ` and differs from peak at ${counted(fit.differs.length, "gap")}.`,
     );
     if (!fit.current) notes.push("A newer fit is on its way.");

@@ -36,7 +36,7 @@ def stored(dialogue):
 
 
 def kappas(study, reference):
-    return {row["name"]: row["kappa"] for row in compare_study(study, Options(reference=reference))["rows"]}
+    return {row.name: row.kappa for row in compare_study(study, Options(reference=reference)).rows}
 
 
 def test_each_expert_has_a_segmentation_of_their_own(study, dialogue):

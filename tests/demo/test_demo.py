@@ -39,13 +39,13 @@ def test_nothing_in_the_demo_passes_for_peoples_work():
 def test_the_default_comparison_has_every_score_for_the_crowd_and_the_baselines():
     study = ensure_demo()
     drain()
-    rows = {row["name"]: row for row in compare_study(study, Options())["rows"]}
+    rows = {row.name: row for row in compare_study(study, Options()).rows}
     assert set(rows) == {"expert", "crowd", "no-boundaries", "random", "last-in-turn", "trigger"}
     crowd = rows["crowd"]
-    assert crowd["dialogues"] == 5
-    assert 0 < crowd["window_diff"] < rows["trigger"]["window_diff"] < rows["no-boundaries"]["window_diff"]
+    assert crowd.dialogues == 5
+    assert 0 < crowd.window_diff < rows["trigger"].window_diff < rows["no-boundaries"].window_diff
     for metric in ("entropy", "purity", "adjacent_js", "bcr", "human_ai_js"):
-        assert 0 < crowd[metric] <= 1
+        assert 0 < crowd.value(metric) <= 1
 
 
 def test_simulated_responses_have_plausible_times_and_a_nucleus_in_each_segment():

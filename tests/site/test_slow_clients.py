@@ -69,7 +69,11 @@ def stored(site):
 
 
 def web_process(site):
-    [web] = [child for child in psutil.Process(site.server.pid).children() if "worker" not in child.cmdline()]
+    [web] = [
+        child
+        for child in psutil.Process(site.server.pid).children()
+        if "--multiprocessing-fork" in child.cmdline()
+    ]
     return web
 
 

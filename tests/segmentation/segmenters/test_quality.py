@@ -50,8 +50,8 @@ def test_topic_by_move_beats_its_chance_level(read, vectors):
     study = sorted(read("talkmoves.csv"), key=len)[:15]
     for dialogue, cut in zip(study, run("topic", study, vectors, "move", labels="human"), strict=True):
         dialogue.segmentations["topic"] = cut
-    (row,) = compare(Corpus(study), Options(reference="topic"))["rows"]
-    assert row["distance_intervals"]["entropy"][0] > 0
+    (row,) = compare(Corpus(study), Options(reference="topic")).rows
+    assert row.distance_intervals["entropy"][0] > 0
 
 
 def test_learned_on_map_task(read):

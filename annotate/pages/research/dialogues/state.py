@@ -11,7 +11,7 @@ import numpy as np
 from annotate.models import Dialogue
 from annotate.results.vote_chart import Sheet
 from metrics.boundaries import Boundaries
-from segmentation.aggregators import FITTED
+from segmentation.aggregators import is_fitted
 from segmentation.aggregators.peak import peak_boundaries
 from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from segmentation.records import CROWD
@@ -31,7 +31,7 @@ def page_state(dialogue: Dialogue, chart: Sheet) -> dict[str, Any]:
         "shortfall": chart.shortfall,
         "whyNoVotes": chart.why_no_votes,
         "crowd": _openers(consensus.boundaries) if consensus else None,
-        "fit": _fit(chart) if chart.aggregator in FITTED else None,
+        "fit": _fit(chart) if is_fitted(chart.aggregator) else None,
         "reference": reference.name if reference else "",
         "tracks": [
             {
