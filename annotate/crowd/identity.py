@@ -79,7 +79,7 @@ def entry_of(key: str) -> str:
 
 def studies() -> QuerySet[Study]:
     """The studies that volunteers can reach, which leaves out any that is being deleted."""
-    return Study.objects.exclude(state=Study.State.DELETING)
+    return Study.objects.existing()
 
 
 def read_credential(study_id: int, credential: str) -> Visit | None:

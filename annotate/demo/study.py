@@ -27,7 +27,7 @@ def ensure_demo() -> Study | None:
     Site.objects.update(demo_added=True)
     # The slug is checked too, because a study imported with simulated responses also has `demo` set.
     demos = Study.objects.filter(demo=True, slug__regex=rf"^{SLUG}(-[0-9]+)?$")
-    study = demos.exclude(state=Study.State.DELETING).order_by("pk").first()
+    study = demos.existing().order_by("pk").first()
     if study or site.demo_added:
         return study
     slugs = chain([SLUG], (f"{SLUG}-{number}" for number in count(2)))

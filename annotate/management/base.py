@@ -77,7 +77,7 @@ def exit_on_signals() -> None:
 
 
 def find_study(slug: str) -> Study:
-    studies = Study.objects.exclude(state=Study.State.DELETING)
+    studies = Study.objects.existing()
     if slug.isascii() and (study := studies.filter(slug=slug).first()):
         return study
     known = ", ".join(studies.order_by("slug").values_list("slug", flat=True)) or "none yet"

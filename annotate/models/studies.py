@@ -29,6 +29,12 @@ class StudyDeleted(Http404):
         super().__init__("The study has been deleted.")
 
 
+class Studies(models.QuerySet["Study"]):
+    def existing(self) -> "Studies":
+        """Leaves out any study that is being deleted, whose rows remain for a while but which is gone."""
+        return self.exclude(state=Study.State.DELETING)
+
+
 class Study(models.Model):
     class Unit(models.TextChoices):
         EXCHANGE = "exchange", "Exchange (a nucleus and its satellites)"
@@ -91,6 +97,8 @@ class Study(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
+    objects = Studies.as_manager()
+
     def __str__(self) -> str:
         return self.slug
 
@@ -101,7 +109,7 @@ class Study(models.Model):
         volunteers by id, then its passages by rank. A volunteer who submits a response does not wait for this
         lock.
         """
-        current = Study.objects.exclude(state=Study.State.DELETING).select_for_update(no_key=True)
+        current = Study.objects.existing().select_for_update(no_key=True)
         try:
             self.refresh_from_db(from_queryset=current)
         except Study.DoesNotExist:

@@ -48,7 +48,7 @@ def may_send_large_uploads(user: User | AnonymousUser | None) -> bool:
 
 
 def visible_studies(user: User) -> QuerySet[Study]:
-    studies = Study.objects.exclude(state=Study.State.DELETING)
+    studies = Study.objects.existing()
     return studies if user.is_superuser else studies.filter(memberships__user=user)
 
 

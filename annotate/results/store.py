@@ -120,7 +120,7 @@ def _keep(row: Derived, revision: int) -> None:
     The change may be a withdrawal, and the result may name the volunteer who withdrew.
     The request has its answer either way, so a database that cannot be written to does not fail it.
     """
-    unchanged = Study.objects.filter(pk=row.study_id, revision=revision).exclude(state=Study.State.DELETING)
+    unchanged = Study.objects.filter(pk=row.study_id, revision=revision).existing()
     with suppress(OperationalError), transaction.atomic():
         # This takes the study's lock and checks its revision in one step.
         if unchanged.update(revision=revision):

@@ -16,7 +16,7 @@ from django.db.models import Count, Sum, TextField
 from django.db.models.functions import Cast
 
 from annotate.models import Cut, Dialogue, Labelling, Study, User
-from annotate.people.access import Right, rights_in
+from annotate.people.access import may_use_labels_of
 from annotate.runs.methods import Method
 from annotate.studies import names
 from annotate.studies.passages import unfinished
@@ -42,12 +42,8 @@ def find_memory(study: Study, needs: Inputs, user: User | None) -> Study | None:
     """The study whose labels the method reads. A command, which has no user, may read any."""
     if not needs.labels:
         return None
-    memory = (
-        Study.objects.exclude(state=Study.State.DELETING)
-        .filter(slug=needs.labels_study or study.slug)
-        .first()
-    )
-    if memory is None or (user and Right.RESULTS not in rights_in(user, memory)):
+    memory = Study.objects.existing().filter(slug=needs.labels_study or study.slug).first()
+    if memory is None or (user and not may_use_labels_of(user, memory)):
         raise Refusal(f"There is no study named {needs.labels_study!r} whose labels you may read.")
     label_sets = list(memory.label_sets.order_by("pk").values_list("name", flat=True))
     if needs.labels not in label_sets:

@@ -131,7 +131,7 @@ class Revocations:
 
 
 def _studies() -> Iterator[tuple[Identity, Study]]:
-    for study in Study.objects.exclude(state=Study.State.DELETING):
+    for study in Study.objects.existing():
         yield (study.pk, study.created_at), study
 
 

@@ -16,7 +16,7 @@ from annotate.crowd.exclusions import LONGEST_REASON, set_all_excluded, set_excl
 from annotate.models import Exclusion, Reservation, Study, Volunteer
 from annotate.pages.research.common import researcher, study_page, study_view
 from annotate.pages.research.dashboards.waiting import for_download, waits
-from annotate.people.access import Right, rights_in
+from annotate.people.access import Right, may_see_recruitment_ids
 from annotate.results.downloads import table_file
 from annotate.results.freshness import newest_result
 from segmentation.comparison.crowd.volunteers import FLAGS
@@ -73,7 +73,7 @@ class Row:
 @study_view(Right.RESULTS)
 def page(request: HttpRequest, study: Study) -> HttpResponse:
     result, found = newest_result(study, CrowdResult, CrowdOptions())
-    owner = Right.MANAGE in rights_in(researcher(request), study)
+    shows_ids = may_see_recruitment_ids(researcher(request), study)
     everyone = _everyone(study, result.volunteers if result else [])
     groups = {
         "all": everyone,
@@ -84,8 +84,8 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
     show = request.GET.get("show", "all")
     listed = groups.get(show, everyone)
     if sought := request.GET.get("q", "").replace("\0", "").strip():
-        # Only owners may search by recruitment id, since the result links a real person to a pseudonym.
-        wanted = Q(pseudonym__icontains=sought) | (Q(recruitment_id__icontains=sought) if owner else Q())
+        # A match on a recruitment id would reveal it as much as showing it does.
+        wanted = Q(pseudonym__icontains=sought) | (Q(recruitment_id__icontains=sought) if shows_ids else Q())
         matches = set(study.volunteers.filter(wanted).values_list("pk", flat=True))
         listed = [row for row in listed if row.pk in matches]
     order = request.GET.get("sort", "")
@@ -107,6 +107,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         "research/dashboards/volunteers.html",
         tab="volunteers",
         found=found,
+        shows_ids=shows_ids,
         result=result,
         groups=[(name, name.replace("-", " "), len(rows)) for name, rows in groups.items()],
         anyone=bool(everyone),
