@@ -8,7 +8,7 @@ from metrics.boundaries import Boundaries
 from segmentation.embedding.sentences import SentenceEncoder
 from segmentation.records import Dialogue, Unit
 from segmentation.segmenters import SEGMENTERS
-from segmentation.segmenters.base import Context, Cut, Segmenter
+from segmentation.segmenters.base import Context, Segmenter, SegmenterResult
 from segmentation.segmenters.dialstart.depth import deepest, depths, sigmoid, window_cosines
 
 
@@ -17,7 +17,7 @@ def build(method: str, cache: Path, unit: Unit = "topic", **settings: Any) -> Se
     return kind(kind.parameters_class(**settings), Context(unit, {}, cache))
 
 
-def cut_all(segmenter: Segmenter[Any], dialogues: Sequence[Dialogue]) -> list[Cut]:
+def cut_all(segmenter: Segmenter[Any], dialogues: Sequence[Dialogue]) -> list[SegmenterResult]:
     """Fit to the dialogues, which also supply any labelled examples, and segment each."""
     fit = segmenter.fit(dialogues, dialogues)
     return [segmenter.cut(dialogue, fit) for dialogue in dialogues]

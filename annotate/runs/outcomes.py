@@ -28,11 +28,11 @@ class Outcomes:
 
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
-        self._results: dict[int, base.Cut | Labels] = {}
+        self._results: dict[int, base.SegmenterResult | Labels] = {}
         self._failures: dict[int, str] = {}
         self._saved_at = time.monotonic()
 
-    def add(self, dialogue: int, result: base.Cut | Labels) -> None:
+    def add(self, dialogue: int, result: base.SegmenterResult | Labels) -> None:
         self._results[dialogue] = result
 
     def fail(self, dialogue: int, cause: str) -> None:
@@ -92,7 +92,7 @@ class Outcomes:
                     segmentation=target, dialogue_id=pk, boundaries=to_text(cut.boundaries), scores=cut.scores
                 )
                 for pk, cut in self._results.items()
-                if isinstance(cut, base.Cut)
+                if isinstance(cut, base.SegmenterResult)
             )
         run.steps.filter(dialogue__in=self._results).update(state=Step.State.DONE)
         run.study.touch()

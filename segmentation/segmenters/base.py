@@ -76,7 +76,7 @@ class Fit:
 
 
 @dataclass
-class Cut:
+class SegmenterResult:
     """What a segmenter returns for one dialogue."""
 
     boundaries: Boundaries
@@ -115,5 +115,5 @@ class Segmenter(ABC, Generic[P]):
         return Fit()
 
     @abstractmethod
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         """Segment one dialogue, or raise `Refusal` with the cause."""

@@ -11,7 +11,7 @@ from pydantic import Field
 from metrics.boundaries import Boundaries
 from segmentation.errors import Refusal
 from segmentation.records import Dialogue
-from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters, Segmenter
+from segmentation.segmenters.base import Fit, Inputs, Parameters, Segmenter, SegmenterResult
 
 SHORT_UTTERANCE = 4
 """For `trigger`, an utterance of at most this many words is short."""
@@ -58,24 +58,24 @@ class NoBoundaries(Segmenter[Parameters]):
     summary = "Baseline: each dialogue is one segment."
     parameters_class = Parameters
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
-        return Cut(no_boundaries(dialogue))
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
+        return SegmenterResult(no_boundaries(dialogue))
 
 
 class LastInTurn(Segmenter[Parameters]):
     summary = "Baseline: the last utterance of a turn opens a segment, once two people have spoken."
     parameters_class = Parameters
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
-        return Cut(last_in_turn(dialogue))
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
+        return SegmenterResult(last_in_turn(dialogue))
 
 
 class Trigger(Segmenter[Parameters]):
     summary = "Baseline: after two speakers and a short utterance, the next long one opens a segment."
     parameters_class = Parameters
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
-        return Cut(trigger(dialogue))
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
+        return SegmenterResult(trigger(dialogue))
 
 
 class RandomParameters(Parameters):
@@ -95,7 +95,7 @@ class Random(Segmenter[RandomParameters]):
     def inputs(self) -> Inputs:
         return Inputs(segmentation=self.parameters.like)
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         like = self.parameters.like
         if like is None:
             count = boundaries_for(self.parameters.mean_length, len(dialogue))
@@ -111,4 +111,4 @@ class Random(Segmenter[RandomParameters]):
         generator = np.random.default_rng([self.parameters.seed, name])
         boundaries = no_boundaries(dialogue)
         boundaries[generator.permutation(len(boundaries))[:count]] = True
-        return Cut(boundaries)
+        return SegmenterResult(boundaries)

@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 from metrics.boundaries import Boundaries
 from segmentation.embedding.encoder import Vectors
 from segmentation.records import Dialogue
-from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters
+from segmentation.segmenters.base import Fit, Inputs, Parameters, SegmenterResult
 from segmentation.segmenters.dialstart.adaptation import Adaptation
 from segmentation.segmenters.dialstart.depth import Scores, depths, window_cosines
 from segmentation.segmenters.dialstart.retrieval import Memory
@@ -91,6 +91,6 @@ class Topic(TextSegmenter[TopicParameters]):
             penalties = np.full(len(depth), MOVE_PENALTY * self.parameters.penalty)
             yield cheapest(moves, mixedness, penalties, self.parameters.min_length), depth
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         boundaries, depth = stored(dialogue, fit, "boundaries", "depths")
-        return Cut(on_all_gaps(dialogue, boundaries), on_all_gaps(dialogue, depth).tolist())
+        return SegmenterResult(on_all_gaps(dialogue, boundaries), on_all_gaps(dialogue, depth).tolist())

@@ -200,7 +200,7 @@ def test_a_crash_on_one_dialogue_spares_the_others_and_quotes_nothing(spy):
 
 @pytest.mark.parametrize(("gaps", "scores"), [(8, None), (7, [float("nan")] * 7)])
 def test_a_cut_that_does_not_fit_its_dialogue_is_not_stored(spy, gaps, scores):
-    spy.cut = lambda *_: base.Cut(np.zeros(gaps, dtype=bool), scores)
+    spy.cut = lambda *_: base.SegmenterResult(np.zeros(gaps, dtype=bool), scores)
     assert (complete_run(make_study(), "spy").state, Cut.objects.count()) == ("failed", 0)
 
 

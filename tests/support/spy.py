@@ -5,7 +5,7 @@ import pytest
 
 from annotate.runs.methods import METHODS
 from segmentation.errors import Refusal
-from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters, Segmenter
+from segmentation.segmenters.base import Fit, Inputs, Parameters, Segmenter, SegmenterResult
 
 
 class SpyParameters(Parameters):
@@ -45,7 +45,7 @@ def spy(monkeypatch):
                 raise Refusal(f"No cut for {dialogue.texts[0]}.")
             self.cuts.append(dialogue.id)
             flags = np.arange(len(dialogue) - 1) == fit.arrays["gap"]
-            return Cut(flags, flags.astype(float).tolist())
+            return SegmenterResult(flags, flags.astype(float).tolist())
 
     monkeypatch.setitem(METHODS, "spy", Spy)
     return Spy

@@ -14,14 +14,14 @@ from annotate.transfer.importing.plan import make_plan
 from annotate.transfer.importing.report import Report, make_report
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.read.collector import Choices, Reading
+from segmentation.formats.read.collector import Choices, Collector
 from segmentation.formats.read.paths import read_into
 from segmentation.formats.read.values import fold
 
 
 @dataclass
 class ImportPreview:
-    reading: Reading
+    collector: Collector
     """What was read, up to any error. Its `headers` are offered to the researcher for choosing columns."""
     report: Report | None = None
     refusal: Refusal | None = None
@@ -62,18 +62,18 @@ def preview_files(
 
 
 def store_corpus(study: Study, corpus: records.Corpus) -> Report:
-    return _store(study, Reading(corpus=corpus))
+    return _store(study, Collector(corpus=corpus))
 
 
-def _start(study: Study | str, choices: Choices | None) -> Reading:
-    collector = Reading(choices or Choices())
+def _start(study: Study | str, choices: Choices | None) -> Collector:
+    collector = Collector(choices or Choices())
     if isinstance(study, Study):
         collector.lengths = dict(study.dialogues.values_list("name", "length"))
         collector.set_names = {fold(name): name for name in study.label_sets.values_list("name", flat=True)}
     return collector
 
 
-def _store(target: Study | str, collector: Reading) -> Report:
+def _store(target: Study | str, collector: Collector) -> Report:
     """Plan and prepare the rows without a lock, then write them in one transaction."""
     existing = target if isinstance(target, Study) else None
     with consistent():

@@ -15,7 +15,7 @@ from annotate.studies.snapshot import load_header, stream_dialogues
 from annotate.transfer.importing.codebook import CodebookChange, compare_codebooks
 from segmentation import records
 from segmentation.errors import Refusal
-from segmentation.formats.read.collector import Reading, labels_by_set
+from segmentation.formats.read.collector import Collector, labels_by_set
 from segmentation.formats.read.merging import Merges, additions, same_origin
 from segmentation.formats.read.source import Fault, located
 from segmentation.formats.read.values import Speller, check_distinct, check_size, fold
@@ -62,7 +62,7 @@ class ImportPlan:
         return bool(self.settings or self.dialogues or self.segmentations or self.label_sets)
 
 
-def make_plan(study: Study | None, collector: Reading) -> ImportPlan:
+def make_plan(study: Study | None, collector: Collector) -> ImportPlan:
     """Call it inside `consistent()`, so that it sees one state of the study.
 
     With `None`, it plans a new study.
@@ -81,7 +81,7 @@ def make_plan(study: Study | None, collector: Reading) -> ImportPlan:
     return plan
 
 
-def _without_withdrawn(plan: ImportPlan, collector: Reading) -> Reading:
+def _without_withdrawn(plan: ImportPlan, collector: Collector) -> Collector:
     """Drop the responses of volunteers who withdrew, so that importing an older export cannot bring them
     back.
     """
@@ -113,7 +113,7 @@ def _check_size(plan: ImportPlan, study: Study | None) -> None:
 
 
 def _plan_dialogues(
-    plan: ImportPlan, study: Study | None, collector: Reading, merges: dict[str, Merges]
+    plan: ImportPlan, study: Study | None, collector: Collector, merges: dict[str, Merges]
 ) -> None:
     """Sort the imported dialogues into new ones, additions to stored ones, and unchanged ones."""
     waiting = {dialogue.id: dialogue for dialogue in collector.corpus.dialogues}
@@ -156,7 +156,7 @@ def _merged(labels: records.Labels, merges: Merges | None) -> records.Labels:
     return [merges.get(fold(label), label) if label else label for label in labels]
 
 
-def _plan_sets(plan: ImportPlan, study: Study | None, collector: Reading, held: records.Corpus) -> None:
+def _plan_sets(plan: ImportPlan, study: Study | None, collector: Collector, held: records.Corpus) -> None:
     """Find the new segmentations and label sets. Refuse to add to a stored one that has another origin."""
     authored = (
         set(study.segmentations.exclude(author=None).values_list("name", flat=True)) if study else set()
@@ -186,7 +186,7 @@ def _plan_sets(plan: ImportPlan, study: Study | None, collector: Reading, held: 
                     )
 
 
-def _plan_volunteers(plan: ImportPlan, study: Study | None, collector: Reading) -> None:
+def _plan_volunteers(plan: ImportPlan, study: Study | None, collector: Collector) -> None:
     """Find the new volunteers, and refuse responses that would be credited to the wrong person."""
     rows = study.volunteers.values_list("pseudonym", "imported", "excluded", "simulated") if study else []
     stored = {name: flags for name, *flags in rows}
@@ -225,7 +225,7 @@ def _plan_volunteers(plan: ImportPlan, study: Study | None, collector: Reading) 
         plan.notes.append(f"The study's own choice of exclusion stands for {len(kept)} of the volunteers.")
 
 
-def _plan_unit(plan: ImportPlan, study: Study | None, collector: Reading) -> None:
+def _plan_unit(plan: ImportPlan, study: Study | None, collector: Collector) -> None:
     # A unit that the researcher chose always applies. One that a file states applies only to an empty study.
     unit = collector.choices.unit or collector.corpus.unit
     if not unit or (study and unit == study.unit):
@@ -262,7 +262,7 @@ def _plan_choices(plan: ImportPlan, study: Study | None, corpus: records.Corpus)
             plan.notes.append(f"The files name {corpus.reference!r} as the reference, but do not hold it.")
 
 
-def _plan_labels(plan: ImportPlan, study: Study | None, collector: Reading, held: records.Codebook) -> None:
+def _plan_labels(plan: ImportPlan, study: Study | None, collector: Collector, held: records.Codebook) -> None:
     """Give each label one spelling: the study's, else the codebook's, else the commonest in the files."""
     sets: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for dialogue in plan.dialogues:
@@ -317,7 +317,7 @@ def _check_distinct(
                 check_distinct(held | offered, name)
 
 
-def _refusal(collector: Reading, dialogue: str, cause: str) -> Refusal:
+def _refusal(collector: Collector, dialogue: str, cause: str) -> Refusal:
     """An error that names the file and line of the dialogue, if it came from a file."""
     place = collector.places.get(dialogue)
     return Refusal(f"{place}: {cause}" if place else cause[0].upper() + cause[1:])

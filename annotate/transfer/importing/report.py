@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annotate.transfer.importing.codebook import CodebookChange
 from annotate.transfer.importing.plan import ImportPlan, some_of
-from segmentation.formats.read.collector import FileReport, Reading
+from segmentation.formats.read.collector import Collector, FileReport
 from segmentation.formats.read.source import printable
 
 
@@ -80,7 +80,7 @@ class Report:
         return [printable(line) for line in (*lines, self.summary)]
 
 
-def make_report(plan: ImportPlan, collector: Reading) -> Report:
+def make_report(plan: ImportPlan, collector: Collector) -> Report:
     return Report(
         collector.files,
         collector.skipped,

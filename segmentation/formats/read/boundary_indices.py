@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metrics.boundaries import Boundaries, to_lengths
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.json_values import fields
 from segmentation.formats.read.source import Fault, Source, quoted
 from segmentation.formats.read.values import (
@@ -31,7 +31,7 @@ def fits(value: dict[str, Any]) -> bool:
     )
 
 
-def read(value: object, source: Source, place: str, collector: Reading) -> None:
+def read(value: object, source: Source, place: str, collector: Collector) -> None:
     name = as_set_name(source.stem, "segmentation")
     # If other dialogues are known, an unknown id is an error. If none is, the dialogues are created from the
     # utterances in this file.

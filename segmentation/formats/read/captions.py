@@ -5,7 +5,7 @@ import re
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.source import Source, located
 from segmentation.formats.read.speakers import split_speakers
 from segmentation.formats.read.transcript import assemble, check_length
@@ -22,12 +22,12 @@ ENTITY = re.compile(r"&#?\w{1,10};")
 NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
-def fits(source: Source, collector: Reading) -> bool:
+def fits(source: Source, collector: Collector) -> bool:
     """Recognise WebVTT by its first word, since browsers may save a download as `.txt`."""
     return source.text.lstrip().startswith("WEBVTT")
 
 
-def read(source: Source, collector: Reading) -> None:
+def read(source: Source, collector: Collector) -> None:
     cues = [(number, " ".join(lines)) for number, lines in _cues(source) if lines]
     said: list[tuple[int, tuple[str, str]]] = []
     if any(VOICE.search(cue) for _, cue in cues):

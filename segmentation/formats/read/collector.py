@@ -63,7 +63,7 @@ def labels_by_set(dialogue: Dialogue) -> Iterator[tuple[str, Labels]]:
 
 
 @dataclass
-class Reading:
+class Collector:
     """What has been read so far in one import.
 
     Readers pass each dialogue to `add`, which enforces the limits.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.json_values import fields
 from segmentation.formats.read.source import Source
 from segmentation.formats.read.values import as_boundaries, as_id, as_list, as_text, check_utterance
@@ -13,7 +13,7 @@ def fits(value: dict[str, Any]) -> bool:
     return "dial_id" in map(str.lower, value)
 
 
-def read(value: object, source: Source, place: str, collector: Reading) -> None:
+def read(value: object, source: Source, place: str, collector: Collector) -> None:
     entry = fields(value, "a dialogue", ("dial_id", "utterances", "segments"), collector)
     texts = [
         as_text(text, "an utterance").strip() for text in as_list(entry.get("utterances"), "'utterances'")

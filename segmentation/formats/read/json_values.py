@@ -7,7 +7,7 @@ from typing import Any
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.source import Fault, Source, quoted
 from segmentation.formats.read.values import as_mapping
 
@@ -79,7 +79,7 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
         raise Refusal(f"{source.line(line)}: the file ends before its list is closed, so it was cut short.")
 
 
-def fields(value: object, what: str, known: Collection[str], collector: Reading) -> dict[str, Any]:
+def fields(value: object, what: str, known: Collection[str], collector: Collector) -> dict[str, Any]:
     """An object's entries under their lower-case keys. Those not `known` are reported as left out."""
     mapping = as_mapping(value, what)
     if not mapping.keys() - known:

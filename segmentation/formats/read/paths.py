@@ -6,7 +6,7 @@ from pathlib import Path
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.read.collector import Choices, FileReport, Reading
+from segmentation.formats.read.collector import Choices, Collector, FileReport
 from segmentation.formats.read.headers import key
 from segmentation.formats.read.registry import SUFFIXES, JsonReader, Reader, find_reader
 from segmentation.formats.read.source import Source, printable, quoted
@@ -15,14 +15,14 @@ NOT_DATA = ("readme", "license", "licence")
 """Files with these names are skipped in a folder, whatever their suffix."""
 
 
-def read_paths(paths: Iterable[Path | str], choices: Choices | None = None) -> Reading:
+def read_paths(paths: Iterable[Path | str], choices: Choices | None = None) -> Collector:
     """Read files and folders on their own, without a study to add them to."""
-    collector = Reading(choices or Choices())
+    collector = Collector(choices or Choices())
     read_into(collector, paths)
     return collector
 
 
-def read_into(collector: Reading, paths: Iterable[Path | str], root: Path | None = None) -> None:
+def read_into(collector: Collector, paths: Iterable[Path | str], root: Path | None = None) -> None:
     """Read all of `paths`, or raise `Refusal`. Messages give paths relative to `root`, if that is set."""
     sources = _sources([Path(path) for path in paths], root, collector)
     postponed = []
@@ -44,12 +44,12 @@ def read_into(collector: Reading, paths: Iterable[Path | str], root: Path | None
             raise Refusal(f"No table has a column headed {quoted(header)}. The headers are: {known}.")
 
 
-def _read(reader: Reader | JsonReader, source: Source, collector: Reading) -> None:
+def _read(reader: Reader | JsonReader, source: Source, collector: Collector) -> None:
     collector.files.append(FileReport(source.name, reader.name))
     reader.read(source, collector)
 
 
-def _sources(paths: list[Path], root: Path | None, collector: Reading) -> list[Source]:
+def _sources(paths: list[Path], root: Path | None, collector: Collector) -> list[Source]:
     def name(path: Path) -> str:
         return printable(str(path.relative_to(root) if root else path))
 

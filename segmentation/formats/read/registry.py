@@ -15,7 +15,7 @@ from segmentation.formats.read import (
     table,
     transcript,
 )
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.grid import WORKBOOK_SUFFIXES
 from segmentation.formats.read.source import JSON_SUFFIXES, Source, located
 
@@ -27,8 +27,8 @@ class Reader:
     name: str
     """What the import's report calls the format."""
     suffixes: tuple[str, ...]
-    read: Callable[[Source, Reading], None]
-    fits: Callable[[Source, Reading], bool] = lambda source, collector: True
+    read: Callable[[Source, Collector], None]
+    fits: Callable[[Source, Collector], bool] = lambda source, collector: True
     """Tells the format by a file's content, where several formats share a suffix."""
     needs_dialogues: bool = False
     """Such a file refers to dialogues that other files may hold, so it is read after them."""
@@ -39,13 +39,13 @@ class JsonReader:
     """A JSON format. `read_value` gets each of the file's values in turn, with its place for messages."""
 
     name: str
-    read_value: Callable[[object, Source, str, Reading], None]
+    read_value: Callable[[object, Source, str, Collector], None]
     fits: Callable[[dict[str, Any]], bool]
     """Tells the format by the file's first object."""
     needs_dialogues: bool = False
     suffixes: tuple[str, ...] = JSON_SUFFIXES
 
-    def read(self, source: Source, collector: Reading) -> None:
+    def read(self, source: Source, collector: Collector) -> None:
         for line, value in json_values.values(source):
             with located(source.line(line)):
                 self.read_value(value, source, source.line(line), collector)
@@ -71,7 +71,7 @@ READERS: list[Reader | JsonReader] = [
 SUFFIXES = sorted({suffix for reader in READERS for suffix in reader.suffixes})
 
 
-def find_reader(source: Source, collector: Reading) -> Reader | JsonReader:
+def find_reader(source: Source, collector: Collector) -> Reader | JsonReader:
     """The reader of a file whose suffix is in `SUFFIXES`."""
     for reader in READERS:
         if isinstance(reader, Reader) and source.suffix in reader.suffixes and reader.fits(source, collector):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.grid import Grid
 from segmentation.formats.read.json_values import fields
 from segmentation.formats.read.source import Fault, Source, located, quoted
@@ -14,7 +14,7 @@ def fits(value: dict[str, Any]) -> bool:
     return "items" in map(str.lower, value)
 
 
-def read(value: object, source: Source, place: str, collector: Reading) -> None:
+def read(value: object, source: Source, place: str, collector: Collector) -> None:
     document = fields(value, "a segeval file", ("items", "segmentation_type"), collector)
     if fold(str(document.get("segmentation_type", "linear"))) != "linear":
         raise Fault(f"only linear segmentations are read, not {quoted(document['segmentation_type'])}.")
@@ -32,7 +32,7 @@ def likeness(cells: list[str]) -> int:
     return 2 if fold(cells[0]) in ("coder", "annotator") and len(cells) > 1 else 0
 
 
-def read_grid(grid: Grid, collector: Reading) -> bool:
+def read_grid(grid: Grid, collector: Collector) -> bool:
     """Read a table that has one item, with a row for each coder. Returns `False` if it is no such table."""
     top = next((row for row, (_, cells) in enumerate(grid.rows, 1) if likeness(cells)), None)
     if top is None or not grid.rows[top:]:
@@ -47,7 +47,9 @@ def read_grid(grid: Grid, collector: Reading) -> bool:
     return True
 
 
-def _add_coder(responses: list[Response], item: str, coder: str, masses: object, collector: Reading) -> None:
+def _add_coder(
+    responses: list[Response], item: str, coder: str, masses: object, collector: Collector
+) -> None:
     length = responses[0].stop if responses else None
     boundaries = as_boundaries(masses, f"coder {quoted(coder)} of item {quoted(item)}", length)
     collector.count_marks(len(boundaries))
@@ -55,6 +57,6 @@ def _add_coder(responses: list[Response], item: str, coder: str, masses: object,
     responses.append(Response(as_volunteer(coder), 0, boundaries))
 
 
-def _add_item(responses: list[Response], item: str, place: str, collector: Reading) -> None:
+def _add_item(responses: list[Response], item: str, place: str, collector: Collector) -> None:
     length = responses[0].stop
     collector.add(Dialogue(as_id(item), [""] * length, [""] * length, responses=responses), place)

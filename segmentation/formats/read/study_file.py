@@ -7,7 +7,7 @@ import numpy as np
 
 from segmentation.aggregators import AGGREGATORS
 from segmentation.formats.read import codebook
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.json_values import fields
 from segmentation.formats.read.source import Fault, Source, quoted
 from segmentation.formats.read.values import (
@@ -64,7 +64,7 @@ def fits(value: dict[str, Any]) -> bool:
     return bool({"id", "utterances"} & set(map(str.lower, value)))
 
 
-def read(value: object, source: Source, place: str, collector: Reading) -> None:
+def read(value: object, source: Source, place: str, collector: Collector) -> None:
     entry = fields(value, "a dialogue", DIALOGUE_KEYS, collector)
     dialogue = Dialogue(as_id(entry.get("id")), [], [], unfinished=_flag(entry, "unfinished"))
     _read_header(entry, collector)
@@ -85,7 +85,7 @@ def read(value: object, source: Source, place: str, collector: Reading) -> None:
     collector.add(dialogue, place)
 
 
-def _read_header(entry: dict[str, Any], collector: Reading) -> None:
+def _read_header(entry: dict[str, Any], collector: Collector) -> None:
     """Read what a line says about the whole study: its unit, aggregator, reference, codebook and origins."""
     if (unit := entry.get("unit")) is not None:
         if unit not in UNITS:
@@ -145,7 +145,7 @@ def _read_origin(value: object) -> Origin:
     return Origin.from_details(kind, details)
 
 
-def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, collector: Reading) -> None:
+def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, collector: Collector) -> None:
     utterances = as_list(entry.get("utterances"), f"'utterances' of dialogue {dialogue.id!r}")
     sets: dict[str, list[str | None]] = {}
 
@@ -185,7 +185,7 @@ def _read_utterances(entry: dict[str, Any], dialogue: Dialogue, collector: Readi
             labels[index] = None
 
 
-def _read_response(value: object, dialogue: Dialogue, collector: Reading) -> Response:
+def _read_response(value: object, dialogue: Dialogue, collector: Collector) -> Response:
     entry = fields(value, "a response", RESPONSE_KEYS, collector)
     volunteer = as_volunteer(entry.get("volunteer"))
     what = f"the response of {volunteer!r} to dialogue {dialogue.id!r}"

@@ -6,7 +6,7 @@ from itertools import pairwise
 from segmentation.errors import Refusal
 from segmentation.formats import limits
 from segmentation.formats.read import codebook, headers, segeval
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.grid import TOP_ROWS, Grid, Row, read_grids, top_rows
 from segmentation.formats.read.headers import Layout, column, is_nameless, key
 from segmentation.formats.read.source import Fault, Source, Unreadable, located, quoted
@@ -24,13 +24,13 @@ from segmentation.records import Dialogue
 DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
 
 
-def is_delimited(source: Source, collector: Reading) -> bool:
+def is_delimited(source: Source, collector: Collector) -> bool:
     """Whether a `.txt` file starts with a table's header. Excel saves tab-separated tables as `.txt`."""
     rows = top_rows(source, "\t")[:5] + top_rows(source, ",")[:1] + top_rows(source, ";")[:1]
     return any(headers.likeness(cells, collector.choices) > 2 for cells in rows)
 
 
-def read(source: Source, collector: Reading) -> None:
+def read(source: Source, collector: Collector) -> None:
     def likeness(cells: list[str]) -> float:
         return max(
             headers.likeness(cells, collector.choices), codebook.likeness(cells), segeval.likeness(cells)
@@ -69,7 +69,7 @@ def read(source: Source, collector: Reading) -> None:
     _read_other(grids[0], collector)
 
 
-def _read_other(grid: Grid, collector: Reading) -> None:
+def _read_other(grid: Grid, collector: Collector) -> None:
     """Read a table that has no text column as a codebook or a segeval table, or else refuse it."""
     if labels := codebook.from_grid(grid):
         collector.report.format = f"codebook of {len(labels)} labels"
@@ -87,7 +87,7 @@ def _read_other(grid: Grid, collector: Reading) -> None:
         )
 
 
-def _find_table(grid: Grid, collector: Reading) -> tuple[Layout | None, list[Row]]:
+def _find_table(grid: Grid, collector: Collector) -> tuple[Layout | None, list[Row]]:
     """Take the most header-like row as the header. Returns its columns' roles and the rows below it."""
     scores = [headers.likeness(cells, collector.choices) for _, cells in grid.rows[:TOP_ROWS]]
     top = scores.index(max(scores))
@@ -117,7 +117,7 @@ def _repeats(header: list[str], cells: list[str]) -> bool:
     return all(key(cell.strip('\ufeff"')) == key(name) for cell, name in zip(cells, header, strict=True))
 
 
-def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, collector: Reading) -> None:
+def _read_rows(grid: Grid, layout: Layout, body: list[Row], default_id: str, collector: Collector) -> None:
     spoken = [layout.roles[role] for role in ("speaker", "text") if role in layout.roles]
     if grid.sheet is None:
         _check_widths(grid, layout, body, spoken)
@@ -197,7 +197,7 @@ def _ids(grid: Grid, layout: Layout, body: list[Row], default_id: str) -> list[s
     return ids
 
 
-def _label_sets(layout: Layout, body: list[Row], collector: Reading) -> dict[str, int]:
+def _label_sets(layout: Layout, body: list[Row], collector: Collector) -> dict[str, int]:
     """The column of each label set, by its name.
 
     Columns that share a header but differ get numbered names.
@@ -213,7 +213,7 @@ def _label_sets(layout: Layout, body: list[Row], collector: Reading) -> dict[str
     return sets
 
 
-def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], collector: Reading) -> None:
+def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], collector: Collector) -> None:
     def title(index: int) -> str:
         return tidy(layout.header[index]) or f"column {index + 1}"
 
@@ -230,7 +230,7 @@ def _report_columns(layout: Layout, body: list[Row], sets: dict[str, int], colle
         report.notes.append("It has no speaker column, so its speakers are empty.")
 
 
-def _report_dates(layout: Layout, body: list[Row], collector: Reading) -> None:
+def _report_dates(layout: Layout, body: list[Row], collector: Collector) -> None:
     """Warn of text stored as a date.
 
     Excel turns the answer 1/2 into one as it is typed, and that is for good.

@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation.errors import Refusal
 from segmentation.formats import limits
-from segmentation.formats.read.collector import Reading
+from segmentation.formats.read.collector import Collector
 from segmentation.formats.read.source import Source, located
 from segmentation.formats.read.speakers import split_speakers, under_headings
 from segmentation.formats.read.values import as_id, check_utterance
@@ -20,7 +20,7 @@ LEADING_TIME = re.compile(
 )
 
 
-def read(source: Source, collector: Reading) -> None:
+def read(source: Source, collector: Collector) -> None:
     source.check_lines(limits.TRANSCRIPT_LINES)
     lines: dict[int, str] = {}
     rules = []
@@ -50,7 +50,7 @@ def check_length(source: Source, number: int, utterances: int) -> None:
         raise Refusal(f"{source.line(number)}: the limit for a dialogue is {limit:,} utterances.")
 
 
-def assemble(source: Source, said: list[tuple[int, tuple[str, str]]], collector: Reading) -> Dialogue:
+def assemble(source: Source, said: list[tuple[int, tuple[str, str]]], collector: Collector) -> Dialogue:
     """The file's one dialogue, from each utterance's line number, speaker and text."""
     if not said:
         raise Refusal(f"{source.name}: the file has no utterances.")

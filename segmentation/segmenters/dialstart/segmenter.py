@@ -23,7 +23,7 @@ from segmentation.embedding.original import CoherenceModel, TopicEncoder
 from segmentation.embedding.sentences import SentenceEncoder
 from segmentation.errors import Refusal
 from segmentation.records import Dialogue, Unit
-from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters
+from segmentation.segmenters.base import Fit, Inputs, Parameters, SegmenterResult
 from segmentation.segmenters.baselines import boundaries_for
 from segmentation.segmenters.dialstart.adaptation import Adaptation
 from segmentation.segmenters.dialstart.depth import Scores, deepest, depths, sigmoid, window_cosines
@@ -116,14 +116,14 @@ class _DialStart(TextSegmenter[D]):
             logits += self.coherence.logits(spoken_texts(dialogue), self.parameters.window_size)
         return sigmoid(logits)
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         settings = self.parameters
         limits = [] if settings.pick_num is None else [settings.pick_num]
         if settings.mean_length:
             limits.append(boundaries_for(settings.mean_length, len(dialogue)))
         depth = depths(self.similarities(dialogue, fit))
         boundaries = deepest(depth, settings.alpha, settings.min_gap or 1, min(limits, default=None))
-        return Cut(on_all_gaps(dialogue, boundaries), on_all_gaps(dialogue, depth).tolist())
+        return SegmenterResult(on_all_gaps(dialogue, boundaries), on_all_gaps(dialogue, depth).tolist())
 
 
 class DialStart(_DialStart[DialStartParameters]):

@@ -17,7 +17,7 @@ from metrics import boundary_similarity, kappa, pk, window_diff
 from metrics.boundaries import Boundaries
 from segmentation.errors import Refusal
 from segmentation.records import Dialogue, Unit
-from segmentation.segmenters.base import Cut, Fit, Inputs, Parameters
+from segmentation.segmenters.base import Fit, Inputs, Parameters, SegmenterResult
 from segmentation.segmenters.embedded_utterances import TextSegmenter, embedded_groups, required_texts
 from segmentation.segmenters.fitted_scores import Columns, content_key, store, stored
 from segmentation.segmenters.learned.features import Gaps, describe, topic_columns
@@ -115,9 +115,9 @@ class Learned(TextSegmenter[LearnedParameters]):
             for dialogue, columns in zip(group, topic_columns(group, frozen), strict=True)
         }
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         boundaries, chances = stored(dialogue, fit, "boundaries", "chances")
-        return Cut(boundaries, chances.tolist())
+        return SegmenterResult(boundaries, chances.tolist())
 
 
 def _teaches(dialogue: Dialogue, name: str) -> bool:

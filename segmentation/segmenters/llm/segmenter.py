@@ -13,7 +13,7 @@ from pydantic import Field
 
 from segmentation.errors import Refusal
 from segmentation.records import Dialogue, Unit
-from segmentation.segmenters.base import Cut, Fit, Inputs, Segmenter
+from segmentation.segmenters.base import Fit, Inputs, Segmenter, SegmenterResult
 from segmentation.segmenters.llm.base import L, LlmMethod, LlmParameters, strict_object
 from segmentation.segmenters.llm.prompts import codebook_instructions, unit_instructions
 from segmentation.segmenters.llm.questions import InvalidAnswer, Question
@@ -36,10 +36,10 @@ class LlmSegmenter(Segmenter[L], LlmMethod[L]):
         ends = set(answer)
         return [gap in ends for gap in range(length - 1)]
 
-    def assemble(self, questions: Sequence[Question], answers: Sequence[str]) -> Cut:
-        return Cut(np.array(self.join(questions, answers), dtype=np.bool_))
+    def assemble(self, questions: Sequence[Question], answers: Sequence[str]) -> SegmenterResult:
+        return SegmenterResult(np.array(self.join(questions, answers), dtype=np.bool_))
 
-    def cut(self, dialogue: Dialogue, fit: Fit) -> Cut:
+    def cut(self, dialogue: Dialogue, fit: Fit) -> SegmenterResult:
         """Segment one dialogue directly.
 
         The site's runs instead ask about many at once, and store the answers.

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import QueryDict
 
 from segmentation.errors import Refusal
-from segmentation.formats.read.collector import ROLES, Choices, Reading
+from segmentation.formats.read.collector import ROLES, Choices, Collector
 from segmentation.formats.read.headers import is_label
 from segmentation.formats.read.source import Choice, Unreadable
 
@@ -57,8 +57,8 @@ def read_choices(query: QueryDict) -> Choices:
     )
 
 
-def form_context(reading: Reading, refusal: Refusal | None) -> dict[str, Any]:
-    choices, headers = reading.choices, list(reading.headers)
+def form_context(collector: Collector, refusal: Refusal | None) -> dict[str, Any]:
+    choices, headers = collector.choices, list(collector.headers)
     usual = list(filter(is_label, headers))
     return {
         "headers": headers,
@@ -68,7 +68,7 @@ def form_context(reading: Reading, refusal: Refusal | None) -> dict[str, Any]:
                 "otherwise": "the file's name" if role == "dialogue" else "none found",
                 "chosen": NO_COLUMN if choices.columns.get(role) == "" else choices.columns.get(role),
                 "found": ", ".join(
-                    dict.fromkeys(f.columns[role] for f in reading.files if role in f.columns)
+                    dict.fromkeys(f.columns[role] for f in collector.files if role in f.columns)
                 ),
             }
             for role in reversed(ROLES)
@@ -84,8 +84,8 @@ def form_context(reading: Reading, refusal: Refusal | None) -> dict[str, Any]:
     }
 
 
-def samples(reading: Reading) -> Iterator[dict[str, Any]]:
-    for dialogue in reading.corpus.dialogues[:SAMPLE_DIALOGUES]:
+def samples(collector: Collector) -> Iterator[dict[str, Any]]:
+    for dialogue in collector.corpus.dialogues[:SAMPLE_DIALOGUES]:
         boundaries = next(iter(dialogue.segmentations.values()), None)
         yield {
             "id": dialogue.id,

@@ -92,11 +92,11 @@ def _preview_or_add(request: HttpRequest, study: Study, folder: Path) -> HttpRes
         status=400 if refusal else 200,
         refusal=preview.refusal or refusal,
         advice=corrections.advice(preview.refusal),
-        codebook_digest=_codebook_digest(study) if preview.reading.codebook else None,
+        codebook_digest=_codebook_digest(study) if preview.collector.codebook else None,
         report=preview.report,
         offers_removal=choices.replace_codebook or bool(change and not change.removes and change.absent),
-        samples=list(corrections.samples(preview.reading)),
-        **corrections.form_context(preview.reading, preview.refusal),
+        samples=list(corrections.samples(preview.collector)),
+        **corrections.form_context(preview.collector, preview.refusal),
     )
 
 
