@@ -13,7 +13,7 @@ from benchmarks.measure import WORKSPACE
 from metrics import kappa, window_diff
 from metrics.boundaries import Boundaries
 from segmentation.aggregators import AGGREGATORS
-from segmentation.aggregators.base import Ballots, Consensus, StudyRule
+from segmentation.aggregators.base import Consensus, StudyRule, Votes
 
 FIRST_SEED = 100
 """The aggregators' constants were tuned on lower seeds, so the benchmark starts here."""
@@ -31,7 +31,7 @@ def install_crowd_kit() -> None:
     sys.path.append(str(folder))
 
 
-def crowd_kit(method: str, study: Sequence[Ballots], **settings: Any) -> list[Consensus]:
+def crowd_kit(method: str, study: Sequence[Votes], **settings: Any) -> list[Consensus]:
     """Each gap is a task with two labels, and a volunteer is the same worker throughout the study."""
     import pandas as pd
     from crowdkit import aggregation
@@ -54,13 +54,13 @@ METHODS: dict[str, StudyRule] = {
 }
 
 
-def cut(method: str, study: Sequence[Ballots]) -> list[Boundaries]:
+def cut(method: str, study: Sequence[Votes]) -> list[Boundaries]:
     return [each.boundaries for each in METHODS[method](study)]
 
 
-def to_votes(marks: Mapping[str, Boundaries]) -> Ballots:
+def to_votes(marks: Mapping[str, Boundaries]) -> Votes:
     marked = np.array(list(marks.values()))
-    return Ballots(list(marks), marked, np.ones_like(marked))
+    return Votes(list(marks), marked, np.ones_like(marked))
 
 
 def pooled_kappa(references: Sequence[Boundaries], found: Sequence[Boundaries]) -> float | None:

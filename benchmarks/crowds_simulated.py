@@ -13,10 +13,10 @@ from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, 
 from benchmarks.measure import cpu_seconds, print_table
 from metrics import window_diff
 from metrics.boundaries import Boundaries
-from segmentation.aggregators.base import Ballots
+from segmentation.aggregators.base import Votes
 from segmentation.simulation import Scene, draw_truth, draw_volunteers, simulate_responses
 
-Trial = tuple[list[Boundaries], list[Ballots]]
+Trial = tuple[list[Boundaries], list[Votes]]
 
 
 def draw_truths(passages: int, seed: int) -> list[Boundaries]:

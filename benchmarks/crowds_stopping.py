@@ -9,7 +9,7 @@ from benchmarks.crowds_methods import FIRST_SEED, METHODS, against_truth, cell, 
 from benchmarks.crowds_simulated import draw_truths
 from benchmarks.measure import print_table
 from metrics.boundaries import Boundaries
-from segmentation.aggregators.base import Ballots
+from segmentation.aggregators.base import Votes
 from segmentation.aggregators.weighted.stopping import settled
 from segmentation.simulation import draw_scene, draw_volunteers
 
@@ -28,7 +28,7 @@ class Collection:
         self.marks: list[dict[str, Boundaries]] = [{} for _ in self.truths]
         self.counts = np.zeros(passages, dtype=np.int64)
 
-    def collect(self, minimum: int, maximum: int) -> list[Ballots]:
+    def collect(self, minimum: int, maximum: int) -> list[Votes]:
         """Serve the open passage with the fewest responses until, after a fit, none is open."""
         retired = np.zeros(len(self.counts), dtype=np.bool_)
         unfitted = 0

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from annotate.api.operations import Detour, operation
+from annotate.api.operations import OtherReply, operation
 from annotate.api.shapes import Input, Problem, Reply
 from annotate.models import Study
 from annotate.people.access import Right
@@ -56,7 +56,7 @@ def _result(request: Request, study: Study, kind: type[SomeResult], query: Fresh
     except NotReady as wait:
         headers = {"Retry-After": str(RETRY_SECONDS), "Location": wait.address(request)}
         detail = "The worker is computing this. In a moment, ask for the address in the Location header."
-        raise Detour(202, Problem(detail=detail), headers) from None
+        raise OtherReply(202, Problem(detail=detail), headers) from None
 
 
 @operation(Right.RESULTS, others=LATER)

@@ -15,7 +15,7 @@ from annotate.results import review
 from annotate.results.consensus import choose_aggregator, for_study
 from annotate.results.figures.style import FORMATS, figure_response
 from annotate.results.figures.votes import peak_figure
-from annotate.results.vote_chart import load_sheet
+from annotate.results.vote_chart import load_vote_chart
 from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import to_lengths
 from segmentation.formats.write.study_view import StudyView, crowd_details
@@ -118,7 +118,7 @@ def get_vote_figure(user: User, study: Study, id: int, form: str, query: FigureQ
     An expert who is kept blind must have segmented this dialogue first.
     """
     dialogue = unblinded_dialogue(user, study, id)
-    chart = load_sheet(dialogue, query.aggregator, current=True)
+    chart = load_vote_chart(dialogue, query.aggregator, current=True)
     return figure_response(peak_figure(chart, chart.ringed(query.ring)), f"{dialogue.name} votes", form)
 
 

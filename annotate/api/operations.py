@@ -41,7 +41,7 @@ WHO_MAY = {
 }
 
 
-class Detour(Exception):
+class OtherReply(Exception):
     """Raised to send a reply other than the operation's usual one. Declare it in the operation's `others`."""
 
     def __init__(self, status: int, reply: BaseModel, headers: Mapping[str, str] | None = None) -> None:
@@ -64,7 +64,7 @@ class BaseView(APIView):
 
     def handle_exception(self, exc: Exception) -> Response:
         match exc:
-            case Detour():
+            case OtherReply():
                 return exc.response
             case BadFields():
                 return Response({"detail": str(exc), "fields": exc.fields}, 400)

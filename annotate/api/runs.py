@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, RootModel, create_model
 from rest_framework.request import Request
 
 from annotate import models
-from annotate.api.operations import Detour, operation
+from annotate.api.operations import OtherReply, operation
 from annotate.api.shapes import Input, Page, Paging, Reply, page_of
 from annotate.models import Step, Study, User
 from annotate.people.access import Right
@@ -154,7 +154,7 @@ def _start(user: User, study: Study, orders: Sequence[Order], confirmed: list[st
         started = control.start_runs(study, orders, user, confirmed=confirmed)
     except control.Unconfirmed as notice:
         reply = Unconfirmed(detail=str(notice), destinations=notice.destinations, transfers=notice.transfers)
-        raise Detour(409, reply) from None
+        raise OtherReply(409, reply) from None
     return [_current(study, run.pk) for run in started]
 
 

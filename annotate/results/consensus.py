@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from annotate.models import Study
-from annotate.results.store import Latest, current_value, latest
+from annotate.results.store import StoredResult, current_value, latest
 from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.arrays import Floats
 from metrics.boundaries import from_text, to_text
 from segmentation import records
 from segmentation.aggregators import aggregate, find_aggregator, is_fitted
-from segmentation.aggregators.base import Ballots, Consensus, ballots, counted
+from segmentation.aggregators.base import Consensus, Votes, collect_votes, counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class DialogueFit:
     """One dialogue's part of a fit to the whole study."""
 
     responses: int
-    votes: Ballots
+    votes: Votes
     consensus: Consensus
 
 
@@ -41,7 +41,9 @@ class PageConsensus:
 def fit_study(study: Study, name: str) -> dict[str, DialogueFit]:
     """Fit the aggregator to the whole study now. The result is keyed by the dialogue's name."""
     with consistent():
-        read = {each.id: (len(counted(each)), ballots(each)) for each in stream_dialogues(study, text=False)}
+        read = {
+            each.id: (len(counted(each)), collect_votes(each)) for each in stream_dialogues(study, text=False)
+        }
     found = find_aggregator(name)([votes for _, votes in read.values()])
     return {key: DialogueFit(*read[key], consensus) for key, consensus in zip(read, found, strict=True)}
 
@@ -73,19 +75,19 @@ def for_page(study: Study, record: records.Dialogue, name: str = "") -> PageCons
     return from_fit(newest_fit(study, name), record)
 
 
-def newest_fit(study: Study, name: str) -> Latest:
+def newest_fit(study: Study, name: str) -> StoredResult:
     """The stored fit of a fitted aggregator. An outdated one is refitted now or, if slow, by a job."""
     return latest(study, "fit", {"aggregator": name})
 
 
-def from_fit(found: Latest, record: records.Dialogue) -> PageConsensus:
+def from_fit(found: StoredResult, record: records.Dialogue) -> PageConsensus:
     """One dialogue's part of a stored fit."""
     stored = found.value.get(record.id) if found.value else None
     # An import can replace a dialogue that nobody has marked by one of another length.
     if stored is None or len(stored["boundaries"]) != len(record) - 1:
         return PageConsensus(None, 0, current=False)
     # Since the fit, an exclusion may have left gaps that nobody saw.
-    fitted, seen = _read(stored), ballots(record).viewers > 0
+    fitted, seen = _read(stored), collect_votes(record).viewers > 0
     probabilities = None if fitted.probabilities is None else np.where(seen, fitted.probabilities, np.nan)
     consensus = Consensus(fitted.boundaries & seen, probabilities)
     return PageConsensus(consensus, stored["responses"], found.current, found.stamp)

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from pydantic import BaseModel
 
 from annotate.models import Study
-from annotate.results.store import Latest, latest
+from annotate.results.store import StoredResult, latest
 from annotate.studies.stamps import stamp
 from segmentation.comparison.results import ComparisonResult, CrowdResult, SomeResult, from_json
 from segmentation.errors import Refusal
@@ -34,7 +34,7 @@ class NotReady(Exception):
 
 def newest_result(
     study: Study, kind: type[SomeResult], options: BaseModel, since: str = ""
-) -> tuple[SomeResult | None, Latest]:
+) -> tuple[SomeResult | None, StoredResult]:
     """The newest result, if there is one, and what the store says about it, such as an error.
 
     If the study has changed since it was computed, the result's first note says so.

@@ -16,7 +16,7 @@ from annotate.studies.snapshot import consistent, stream_dialogues
 from metrics.boundaries import Boundaries
 from segmentation import records
 from segmentation.aggregators import is_fitted
-from segmentation.aggregators.base import Ballots, Consensus, ballots
+from segmentation.aggregators.base import Consensus, Votes, collect_votes
 from segmentation.aggregators.peak import peak_boundaries
 from segmentation.errors import Refusal
 
@@ -85,7 +85,7 @@ def references(study: Study) -> list[str]:
     return sorted(fitting.values_list("name", flat=True), key=lambda name: name != chosen)
 
 
-def disagreements(crowd: Boundaries, expert: Boundaries, votes: Ballots) -> list[Spot]:
+def disagreements(crowd: Boundaries, expert: Boundaries, votes: Votes) -> list[Spot]:
     """Seen gaps where only one side has a boundary. Two neighbours, one from each side, are one near miss."""
     spots: list[Spot] = []
     for gap in np.flatnonzero((crowd != expert) & (votes.viewers > 0)).tolist():
@@ -96,7 +96,7 @@ def disagreements(crowd: Boundaries, expert: Boundaries, votes: Ballots) -> list
     return spots
 
 
-def split_votes(counts: Ballots) -> list[Spot]:
+def split_votes(counts: Votes) -> list[Spot]:
     """Where opinion is split over the place of a boundary, or over whether there is one.
 
     Adjacent: a peak's neighbour has two or more votes and two thirds of the peak's share.
@@ -173,7 +173,7 @@ def _findings(
     consensus = rule(record)
     if consensus is None:
         return
-    counts, crowd = ballots(record), consensus.boundaries
+    counts, crowd = collect_votes(record), consensus.boundaries
     expert = record.segmentations.get(reference, np.zeros_like(crowd))
     # Shifted by one, so that an utterance's index finds the gap before it.
     votes, viewers = [0, *counts.votes.tolist()], [0, *counts.viewers.tolist()]

@@ -35,7 +35,7 @@ OUTCOME = ("stamp", "responses", "seconds", "value", "error")
 
 
 @dataclass(frozen=True)
-class Latest:
+class StoredResult:
     value: Any
     """What the derivation returned. `None` before its first result, and after an error."""
     responses: int
@@ -49,7 +49,9 @@ class Latest:
     """The value is not current, but lacks only responses that came after the client began to wait."""
 
 
-def latest(study: Study, kind: str, options: Mapping[str, Any] | None = None, since: str = "") -> Latest:
+def latest(
+    study: Study, kind: str, options: Mapping[str, Any] | None = None, since: str = ""
+) -> StoredResult:
     """The current result if it is stored or quick to compute. Else the newest one, while a job refreshes it.
 
     `since` is the study's stamp from when a client began to wait. Without it, the wait would never end
@@ -93,8 +95,10 @@ def _find(study: Study, kind: str, options: Mapping[str, Any] | None) -> Derived
     return found or Derived(study=study, kind=kind, digest=digest, options=text)
 
 
-def _read(row: Derived, *, current: bool, awaited: bool = False) -> Latest:
-    return Latest(json.loads(row.value or "null"), row.responses, current, row.error, row.stamp, awaited)
+def _read(row: Derived, *, current: bool, awaited: bool = False) -> StoredResult:
+    return StoredResult(
+        json.loads(row.value or "null"), row.responses, current, row.error, row.stamp, awaited
+    )
 
 
 def _compute(row: Derived) -> int:

@@ -13,7 +13,7 @@ from annotate.studies.stamps import stamp
 from metrics.boundaries import Boundaries, from_text
 from segmentation import records
 from segmentation.aggregators import find_aggregator
-from segmentation.aggregators.base import Counting, ballots, counted
+from segmentation.aggregators.base import Counting, collect_votes, counted
 from segmentation.aggregators.peak import mean_share
 
 
@@ -31,11 +31,11 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class VoteChart:
     record: records.Dialogue
     version: str
     aggregator: str
-    shown: PageConsensus
+    crowd: PageConsensus
     votes: NDArray[np.int64]
     viewers: NDArray[np.int64]
     tracks: list[Track]
@@ -86,9 +86,9 @@ def current_version(study: Study, aggregator: str) -> str:
     return f"{choose_aggregator(study, aggregator)}.{stamp(study)}"
 
 
-def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = False) -> Sheet:
+def load_vote_chart(dialogue: Dialogue, aggregator: str = "", *, current: bool = False) -> VoteChart:
     """With `current`, as for a download, a large study is fitted now instead of showing the latest fit."""
-    study, shown = dialogue.study, None
+    study, crowd = dialogue.study, None
     aggregator = choose_aggregator(study, aggregator)
     with consistent():
         version, reference = current_version(study, aggregator), reference_of(study)
@@ -97,17 +97,17 @@ def load_sheet(dialogue: Dialogue, aggregator: str = "", *, current: bool = Fals
         tracks = sorted(map(_track, cuts), key=lambda track: (track.name != reference, track.model))
         by_models = set(study.label_sets.filter(kind=LabelSet.Kind.MODEL).values_list("name", flat=True))
         if current:
-            shown = PageConsensus(for_study(study, aggregator)(record), len(counted(record)), current=True)
-    shown = shown or for_page(study, record, aggregator)
-    if not shown.current:
+            crowd = PageConsensus(for_study(study, aggregator)(record), len(counted(record)), current=True)
+    crowd = crowd or for_page(study, record, aggregator)
+    if not crowd.current:
         # A newer fit is on its way. The version must differ from the current one, so the page asks again.
-        version += f"/{shown.fit_stamp}"
-    counts = ballots(record)
-    return Sheet(
+        version += f"/{crowd.fit_stamp}"
+    counts = collect_votes(record)
+    return VoteChart(
         record=record,
         version=version,
         aggregator=aggregator,
-        shown=shown,
+        crowd=crowd,
         votes=counts.votes,
         viewers=counts.viewers,
         tracks=tracks,

@@ -24,7 +24,7 @@ from annotate.studies.snapshot import stream_dialogues
 from metrics.boundaries import to_text
 from segmentation import records
 from segmentation.aggregators import aggregate, is_fitted
-from segmentation.aggregators.base import ballots
+from segmentation.aggregators.base import collect_votes
 from segmentation.errors import Refusal
 from segmentation.segmenters.base import Inputs
 from segmentation.segmenters.llm.base import LlmMethod
@@ -89,7 +89,7 @@ def freeze_segmentation(study: Study, name: str | None) -> dict[int, str]:
     found = {
         ids[dialogue.id]: to_text(consensus.boundaries)
         for dialogue, consensus in zip(dialogues, aggregate(study.aggregator_in_use, dialogues), strict=True)
-        if dialogue.responses and not dialogue.unfinished and ballots(dialogue).viewers.all()
+        if dialogue.responses and not dialogue.unfinished and collect_votes(dialogue).viewers.all()
     }
     if not found:
         raise Refusal(f"The crowd has not finished any dialogue of {study.slug} yet.")

@@ -28,7 +28,7 @@ BATCH = 500
 COLUMNS = ("start", "stop", "words", "blank", "counted")
 
 
-def plan(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
+def passage_spans(words: Sequence[int], passage_length: int) -> list[tuple[int, int]]:
     """The (start, stop) of each passage, given the words of each utterance.
 
     Neighbouring passages share an utterance, so each gap lies in exactly one.
@@ -78,7 +78,9 @@ def place_in_order(study: Study, dialogue: str) -> bytes:
 
 def rows_for(study: Study, words: Sequence[int], viewers: Sequence[int]) -> list[Row]:
     """A dialogue's passages as `COLUMNS`, given the words of each utterance and the viewers of each gap."""
-    spans = [(start, stop, sum(words[start:stop])) for start, stop in plan(words, study.passage_length)]
+    spans = [
+        (start, stop, sum(words[start:stop])) for start, stop in passage_spans(words, study.passage_length)
+    ]
     return [(start, stop, size, size == 0, _fewest(viewers, start, stop)) for start, stop, size in spans]
 
 

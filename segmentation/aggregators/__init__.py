@@ -7,7 +7,7 @@ To add one, write its function in a new file here and give it a line in `AGGREGA
 from collections.abc import Iterable
 from functools import partial
 
-from segmentation.aggregators.base import Aggregator, Consensus, Counting, CountingRule, Fitted, ballots
+from segmentation.aggregators.base import Aggregator, Consensus, Counting, CountingRule, Fitted, collect_votes
 from segmentation.aggregators.majority import majority_boundaries
 from segmentation.aggregators.peak import peak_boundaries
 from segmentation.aggregators.weighted.fit import weighted_consensus
@@ -42,4 +42,4 @@ def counting_rule(name: str) -> tuple[str, CountingRule]:
 
 
 def aggregate(name: str, dialogues: Iterable[Dialogue]) -> list[Consensus]:
-    return find_aggregator(name)([ballots(dialogue) for dialogue in dialogues])
+    return find_aggregator(name)([collect_votes(dialogue) for dialogue in dialogues])

@@ -11,7 +11,7 @@ from segmentation.records import Dialogue, Response
 
 
 @dataclass(frozen=True, slots=True)
-class Ballots:
+class Votes:
     """One dialogue's counted responses: a row for each volunteer, a column for each gap."""
 
     volunteers: list[str]
@@ -41,7 +41,7 @@ class Consensus:
 
 Counts = NDArray[np.integer]
 CountingRule = Callable[[Counts, Counts], Boundaries]
-StudyRule = Callable[[Sequence[Ballots]], list[Consensus]]
+StudyRule = Callable[[Sequence[Votes]], list[Consensus]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Counting:
     threshold: tuple[str, float] | None = None
     """The name and the share of viewers of the line across the vote chart. By default, the mean share."""
 
-    def __call__(self, study: Sequence[Ballots]) -> list[Consensus]:
+    def __call__(self, study: Sequence[Votes]) -> list[Consensus]:
         return [Consensus(self.rule(each.votes, each.viewers) & each.seen.any(axis=0)) for each in study]
 
 
@@ -70,7 +70,7 @@ class Fitted:
     cost: float = 1
     """Its running time as a multiple of that of `weighted`. A fit that would be slow is left to a worker."""
 
-    def __call__(self, study: Sequence[Ballots]) -> list[Consensus]:
+    def __call__(self, study: Sequence[Votes]) -> list[Consensus]:
         return [
             replace(consensus, boundaries=consensus.boundaries & votes.seen.any(axis=0))
             for votes, consensus in zip(study, self.fit(study), strict=True)
@@ -85,7 +85,7 @@ def counted(dialogue: Dialogue) -> list[Response]:
     return [response for response in dialogue.responses if response.counts]
 
 
-def ballots(dialogue: Dialogue) -> Ballots:
+def collect_votes(dialogue: Dialogue) -> Votes:
     """A volunteer has one vote on each gap. Where two of their responses overlap, the earlier one is used."""
     responses = counted(dialogue)
     rows = {name: row for row, name in enumerate(dict.fromkeys(each.volunteer for each in responses))}
@@ -95,4 +95,4 @@ def ballots(dialogue: Dialogue) -> Ballots:
         place = rows[response.volunteer], slice(response.start, response.stop - 1)
         marked[place] = response.boundaries
         seen[place] = True
-    return Ballots(list(rows), marked, seen)
+    return Votes(list(rows), marked, seen)

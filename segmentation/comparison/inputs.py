@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from metrics.boundaries import Boundaries
 from segmentation.aggregators import DEFAULT, find_aggregator
-from segmentation.aggregators.base import Ballots, ballots
+from segmentation.aggregators.base import Votes, collect_votes
 from segmentation.comparison.options import CrowdOptions
 from segmentation.comparison.results import CrowdCoverage
 from segmentation.errors import Refusal
@@ -20,7 +20,7 @@ from segmentation.reference import default_reference
 @dataclass(frozen=True, slots=True)
 class PreparedDialogue:
     record: Dialogue
-    votes: Ballots
+    votes: Votes
     fewest_viewers: int
     segmentations: dict[str, Boundaries]
     """By name. It holds `CROWD` only if the dialogue has had enough responses and every gap has a viewer."""
@@ -79,7 +79,7 @@ def prepare(corpus: Corpus, options: CrowdOptions) -> PreparedStudy:
 
     # Aggregated before sorting, in the order that exports use, so that a fitted aggregator gives the same
     # consensus here as there.
-    all_votes = [ballots(record) for record in corpus.dialogues]
+    all_votes = [collect_votes(record) for record in corpus.dialogues]
     public = public_ids(record.id for record in corpus.dialogues)
     dialogues = []
     for record, votes, consensus in zip(corpus.dialogues, all_votes, aggregator(all_votes), strict=True):

@@ -4,7 +4,7 @@ import pytest
 from annotate.results import review
 from annotate.results.review import disagreements, review_page, split_votes
 from metrics.boundaries import from_text, to_lengths
-from segmentation.aggregators.base import Ballots
+from segmentation.aggregators.base import Votes
 from segmentation.errors import Refusal
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
@@ -15,7 +15,7 @@ __all__ = ["large"]
 
 def counts(votes, viewers):
     people = np.arange(np.max(viewers))[:, None]
-    return Ballots([], people < votes, people < np.broadcast_to(viewers, len(votes)))
+    return Votes([], people < votes, people < np.broadcast_to(viewers, len(votes)))
 
 
 def test_disagreements_pair_near_misses_and_skip_unseen_gaps():

@@ -6,7 +6,7 @@ from annotate.jobs.tasks import carry_out
 from annotate.jobs.worker import Worker
 from annotate.results import store
 from annotate.results.derivations import DERIVATIONS
-from annotate.results.store import Latest, keep_settling, latest
+from annotate.results.store import StoredResult, keep_settling, latest
 from annotate.runs.attending import AttendingWorker
 from annotate.studies.lifecycle import publish
 from segmentation.errors import Refusal
@@ -33,14 +33,14 @@ def counting(monkeypatch, large):
 
 def test_a_page_gets_the_last_value_while_one_job_refreshes_it():
     study = make_study()
-    assert latest(study, "count") == latest(study, "count", {}) == Latest(None, 0, current=False)
+    assert latest(study, "count") == latest(study, "count", {}) == StoredResult(None, 0, current=False)
     assert study.jobs.count() == 1
     drain()
-    assert latest(study, "count") == Latest({"z": 0, "a": None}, 0, current=True)
+    assert latest(study, "count") == StoredResult({"z": 0, "a": None}, 0, current=True)
     assert study.jobs.count() == 0
 
     add_response(study.dialogues.get(), "v1", [8])
-    assert latest(study, "count") == Latest({"z": 0, "a": None}, 0, current=False)
+    assert latest(study, "count") == StoredResult({"z": 0, "a": None}, 0, current=False)
     drain()
     found = latest(study, "count")
     assert (list(found.value.items()), found.responses, found.current) == ([("z", 1), ("a", None)], 1, True)

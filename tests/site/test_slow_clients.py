@@ -18,7 +18,7 @@ from annotate.site.middleware import MAX_FORM_BYTES
 from benchmarks.stalling import StalledSubmit, connect, paused_download, send_head, status_of
 from benchmarks.volunteer_client import VolunteerClient
 from tests.support.postgres import common_server
-from tests.support.proxies import DOORS, reached
+from tests.support.proxies import ROUTES_IN, reached
 from tests.support.site import Site, wait_until
 
 STALLED = 2 * max(THREADS.values())
@@ -91,7 +91,7 @@ def read_to_the_end(link):
     return bytes(received)
 
 
-@pytest.mark.parametrize("proxy", DOORS)
+@pytest.mark.parametrize("proxy", ROUTES_IN)
 def test_stalled_submits_and_paused_downloads_hold_up_nobody_and_can_finish(patient, proxy, tmp_path):
     with reached(patient, proxy, tmp_path) as url, ExitStack() as links:
         before = stored(patient)
@@ -111,7 +111,7 @@ def test_stalled_submits_and_paused_downloads_hold_up_nobody_and_can_finish(pati
         assert read_to_the_end(downloads[0]).partition(b"\r\n\r\n")[2] == whole
 
 
-@pytest.mark.parametrize("proxy", DOORS)
+@pytest.mark.parametrize("proxy", ROUTES_IN)
 def test_a_stalled_submit_and_a_paused_download_are_given_up(patient, impatient, proxy, tmp_path):
     with reached(impatient, proxy, tmp_path) as url:
         before = stored(patient)
@@ -177,7 +177,7 @@ def test_unfinished_large_forms_cannot_fill_the_disk_or_keep_volunteers_out(pati
         assert VolunteerClient(patient.url + patient.path).work(1) == 1
 
 
-@pytest.mark.parametrize("proxy", DOORS)
+@pytest.mark.parametrize("proxy", ROUTES_IN)
 def test_a_researcher_can_upload_more_than_a_form_holds(patient, proxy, tmp_path):
     text = study_text("upload", 40, 4000)
     assert len(text) > MAX_FORM_BYTES

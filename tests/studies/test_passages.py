@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from annotate.crowd.exclusions import set_excluded
 from annotate.models import Study
 from annotate.studies.lifecycle import publish, suspend, update_study, volunteer_hours
-from annotate.studies.passages import plan, progress, recount
+from annotate.studies.passages import passage_spans, progress, recount
 from annotate.studies.snapshot import load_corpus
 from tests.support.builders import add_response, make_study
 
@@ -23,14 +23,14 @@ from tests.support.builders import add_response, make_study
     ],
 )
 def test_a_dialogue_of_up_to_110_utterances_stays_whole(length, passages):
-    assert plan([8] * length, 70) == passages
+    assert passage_spans([8] * length, 70) == passages
 
 
 def test_every_gap_lies_in_exactly_one_passage_of_even_size():
     rng = random.Random(1)
     for _ in range(500):
         length, target = rng.randint(2, 3000), rng.randint(10, 300)
-        passages = plan([8] * length, target)
+        passages = passage_spans([8] * length, target)
         assert [gap for start, stop in passages for gap in range(start, stop - 1)] == list(range(length - 1))
         sizes = [stop - start for start, stop in passages]
         assert max(sizes) - min(sizes) <= 1
@@ -100,7 +100,7 @@ def test_progress_leaves_out_surplus_responses_and_passages_without_text():
 
 def test_long_turns_make_shorter_passages():
     # 70 turns of 111 words are 39 minutes of reading. The usual passage may have 1,400 words.
-    passages = plan([111] * 70, 70)
+    passages = passage_spans([111] * 70, 70)
     assert [stop - start for start, stop in passages] == [13, 13, 12, 13, 13, 11]
 
 
@@ -108,7 +108,7 @@ def test_whatever_the_turns_every_gap_lies_in_one_passage_of_bounded_words():
     rng = random.Random(3)
     for _ in range(300):
         words = [int(rng.paretovariate(0.8)) % 4000 for _ in range(rng.randint(2, 400))]
-        passages = plan(words, 70)
+        passages = passage_spans(words, 70)
         assert [gap for start, stop in passages for gap in range(start, stop - 1)] == list(
             range(len(words) - 1)
         )

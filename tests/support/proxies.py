@@ -57,17 +57,17 @@ def nginx(site, port, folder):
 
 
 PROXIES = {"caddy": caddy, "nginx": nginx}
-DOORS = ["directly", *PROXIES]
+ROUTES_IN = ["directly", *PROXIES]
 
 
 @contextmanager
-def reached(site, door, folder):
-    """The address at which `site` is reached through `door`, one of `DOORS`."""
-    if door == "directly":
+def reached(site, route_in, folder):
+    """The address at which `site` is reached through `route_in`, one of `ROUTES_IN`."""
+    if route_in == "directly":
         yield site.url
         return
     port = free_port()
-    with running(door, PROXIES[door](site, port, folder), port, folder):
+    with running(route_in, PROXIES[route_in](site, port, folder), port, folder):
         yield f"http://127.0.0.1:{port}"
 
 

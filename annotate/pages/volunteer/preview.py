@@ -16,7 +16,7 @@ from annotate.pages.volunteer.arrival import introduction
 from annotate.pages.volunteer.cheers import cheer
 from annotate.pages.volunteer.common import methods, notice, page, see_other
 from annotate.pages.volunteer.learning import practice_page, tutorial_page
-from annotate.studies.passages import plan
+from annotate.studies.passages import passage_spans
 from segmentation.words import count_words
 
 
@@ -49,7 +49,7 @@ def preview(request: HttpRequest, token: str, step: str = "") -> HttpResponse:
 
 def _marking_page(study: Study, context: dict[str, Any]) -> HttpResponse:
     for pk, texts in study.dialogues.order_by("pk").values_list("pk", "texts").iterator(10):
-        for start, stop in plan(list(map(count_words, texts)), study.passage_length):
+        for start, stop in passage_spans(list(map(count_words, texts)), study.passage_length):
             if "".join(texts[start:stop]).strip():
                 context |= {
                     "lines": marking.rendered_passage(study, Excerpt(0, pk, start, stop)).lines,

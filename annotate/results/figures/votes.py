@@ -9,7 +9,7 @@ import numpy as np
 from django.utils.text import Truncator
 
 from annotate.results.figures.style import BRAND, CUT, INK, LINE, PALE, new_figure
-from annotate.results.vote_chart import Sheet, Track
+from annotate.results.vote_chart import Track, VoteChart
 from metrics.boundaries import Boundaries
 from segmentation.errors import Refusal
 
@@ -21,11 +21,11 @@ GAPS_A_ROW = 140
 MOST_ROWS = 12
 
 
-def peak_figure(chart: Sheet, ringed: Track | None) -> Figure:
+def peak_figure(chart: VoteChart, ringed: Track | None) -> Figure:
     """A long dialogue wraps onto rows of one scale, so that single gaps stay legible on a page."""
     if not chart.viewers.any():
         raise Refusal(f"{chart.why_no_votes} There are no votes to draw.".strip())
-    if chart.shown.consensus is None:
+    if chart.crowd.consensus is None:
         raise Refusal(f"The {chart.aggregator} consensus is still being fitted. Try again in a moment.")
     gaps = len(chart.votes)
     rows = min(ceil(gaps / GAPS_A_ROW), MOST_ROWS)
@@ -34,7 +34,7 @@ def peak_figure(chart: Sheet, ringed: Track | None) -> Figure:
     panels = figure.subplots(rows, squeeze=False)[:, 0]
     for row, axes in enumerate(panels):
         _draw_row(
-            axes, chart, chart.shown.consensus.boundaries, ringed, slice(row * width, (row + 1) * width)
+            axes, chart, chart.crowd.consensus.boundaries, ringed, slice(row * width, (row + 1) * width)
         )
 
     panels[0].set_title(f"{Truncator(chart.record.id).chars(70)}\n", linespacing=1.5)
@@ -52,7 +52,7 @@ def peak_figure(chart: Sheet, ringed: Track | None) -> Figure:
     return figure
 
 
-def _draw_row(axes: Axes, chart: Sheet, crowd: Boundaries, ringed: Track | None, part: slice) -> None:
+def _draw_row(axes: Axes, chart: VoteChart, crowd: Boundaries, ringed: Track | None, part: slice) -> None:
     top = chart.even_viewers or 100
     numbers = np.arange(len(chart.votes))[part] + 2
     heights = (top * chart.votes / np.maximum(chart.viewers, 1))[part]
@@ -84,7 +84,7 @@ def _draw_row(axes: Axes, chart: Sheet, crowd: Boundaries, ringed: Track | None,
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
 
 
-def _caption(chart: Sheet) -> str:
+def _caption(chart: VoteChart) -> str:
     seen = chart.viewers[chart.viewers > 0]
     viewers = chart.even_viewers or f"{seen.min()} to {seen.max()}"
     facts = [f"Responses: {chart.responses}", f"viewers a gap: {viewers}"]

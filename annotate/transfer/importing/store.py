@@ -28,7 +28,7 @@ from annotate.studies import passages
 from annotate.transfer.importing.plan import ImportPlan, batches
 from metrics.boundaries import to_text
 from segmentation import records
-from segmentation.aggregators.base import ballots
+from segmentation.aggregators.base import collect_votes
 from segmentation.words import count_words
 
 
@@ -117,7 +117,7 @@ def _viewers(dialogue: records.Dialogue, excluded: set[str]) -> list[int]:
     The study's list of `excluded` volunteers overrides the file's.
     """
     responses = [replace(each, excluded=each.volunteer in excluded) for each in dialogue.responses]
-    viewers: list[int] = ballots(replace(dialogue, responses=responses)).viewers.tolist()
+    viewers: list[int] = collect_votes(replace(dialogue, responses=responses)).viewers.tolist()
     return viewers
 
 

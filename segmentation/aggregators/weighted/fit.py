@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metrics.boundaries import Boundaries
-from segmentation.aggregators.base import Ballots, Consensus
+from segmentation.aggregators.base import Consensus, Votes
 from segmentation.aggregators.weighted.chain import AFTER, ON, Chain, Floats
 from segmentation.aggregators.weighted.skills import (
     SITUATIONS,
@@ -29,7 +29,7 @@ DIGITS = 6
 """Probabilities are rounded, so that a tie stays a tie in whatever order the sums were made."""
 
 
-def weighted_consensus(study: Sequence[Ballots]) -> list[Consensus]:
+def weighted_consensus(study: Sequence[Votes]) -> list[Consensus]:
     answered = [each for each in study if each.seen.any()]
     chances = _fit(answered) if answered else []
     threshold = _threshold(chances)
@@ -41,7 +41,7 @@ def weighted_consensus(study: Sequence[Ballots]) -> list[Consensus]:
 class Block:
     """Dialogues that are processed together. Only one block's intermediate arrays are in memory at a time."""
 
-    def __init__(self, dialogues: Sequence[Ballots], columns: dict[str, int]) -> None:
+    def __init__(self, dialogues: Sequence[Votes], columns: dict[str, int]) -> None:
         self.lengths = [each.seen.shape[1] for each in dialogues]
         self.chain = Chain(self.lengths)
         self.seen = np.concatenate([each.seen.any(axis=0) for each in dialogues])
@@ -63,7 +63,7 @@ class Block:
         return np.split(np.where(self.seen, chances.round(DIGITS), np.nan), np.cumsum(self.lengths)[:-1])
 
 
-def _fit(study: Sequence[Ballots]) -> list[Floats]:
+def _fit(study: Sequence[Votes]) -> list[Floats]:
     """The chance of a boundary on each gap of each dialogue."""
     names = dict.fromkeys(name for each in study for name in each.volunteers)
     columns = {name: column for column, name in enumerate(names)}
@@ -124,7 +124,7 @@ def _threshold(chances: Sequence[Floats]) -> float:
     return round(float(surety**1.25) / 2, DIGITS)
 
 
-def _decide(chances: Floats, votes: Ballots, threshold: float) -> Boundaries:
+def _decide(chances: Floats, votes: Votes, threshold: float) -> Boundaries:
     """Gaps that are more likely boundaries than not, the best gap of a split vote, and unanimous ones."""
     line = np.pad(np.nan_to_num(chances), 1)
     before, here, after = line[:-2], line[1:-1], line[2:]
@@ -135,7 +135,7 @@ def _decide(chances: Floats, votes: Ballots, threshold: float) -> Boundaries:
     return _without_rivals(((here > 0.5) | summit | (clicks == votes.viewers)) & (clicks > 0), votes)
 
 
-def _without_rivals(boundaries: Boundaries, votes: Ballots) -> Boundaries:
+def _without_rivals(boundaries: Boundaries, votes: Votes) -> Boundaries:
     """Of two neighbouring boundaries that few people both clicked, keep only the one with more votes."""
     gaps = np.flatnonzero(boundaries[:-1] & boundaries[1:])
     first = votes.marked[:, gaps] & votes.seen[:, gaps + 1]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from segmentation.aggregators.base import Ballots, Consensus
+from segmentation.aggregators.base import Consensus, Votes
 from segmentation.aggregators.peak import peak_boundaries
 
 DISPUTE = 0.2
@@ -18,7 +18,7 @@ LOOSEST = 5
 
 
 def settled(
-    votes: Ballots, weighted: Consensus, passages: Iterable[tuple[int, int]], maximum: int
+    votes: Votes, weighted: Consensus, passages: Iterable[tuple[int, int]], maximum: int
 ) -> list[bool]:
     """Whether each passage (start, stop) of one dialogue has settled. Every gap needs two viewers first.
 

@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any, NamedTuple
 
 from metrics.boundaries import Boundaries
-from segmentation.aggregators.base import Consensus, ballots, counted
+from segmentation.aggregators.base import Consensus, collect_votes, counted
 from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from segmentation.records import CROWD, Corpus, Dialogue
 
@@ -34,7 +34,7 @@ class StudyView:
     """Settings and versions, for the archive."""
 
     def crowd(self, dialogue: Dialogue) -> Crowd:
-        tally, consensus = ballots(dialogue), self.consensus(dialogue)
+        tally, consensus = collect_votes(dialogue), self.consensus(dialogue)
         viewers = tally.viewers.tolist()
         whole = {CROWD: consensus.boundaries} if tally.volunteers and all(viewers) else {}
         return Crowd(tally.votes.tolist(), viewers, consensus, dialogue.segmentations | whole)

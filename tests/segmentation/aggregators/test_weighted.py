@@ -10,7 +10,7 @@ from benchmarks.crowds_simulated import calibrated, other_task
 from benchmarks.crowds_stopping import Collection
 from metrics import window_diff
 from metrics.boundaries import from_lengths, to_lengths
-from segmentation.aggregators.base import Ballots
+from segmentation.aggregators.base import Votes
 from segmentation.aggregators.weighted.chain import ON, Chain
 from segmentation.aggregators.weighted.fit import weighted_consensus
 from segmentation.aggregators.weighted.stopping import settled
@@ -91,7 +91,7 @@ def test_not_seeing_a_gap_is_no_vote_against_it():
     marked = np.tile(from_lengths(LENGTHS), (8, 1))
     seen = np.ones_like(marked)
     seen[2:, 14:] = seen[:, 25:] = False
-    [found] = weighted_consensus([Ballots(list("abcdefgh"), marked & seen, seen)])
+    [found] = weighted_consensus([Votes(list("abcdefgh"), marked & seen, seen)])
     assert to_lengths(found.boundaries) == [3, 4, 2, 5, 3, 4, 9]
     assert found.probabilities[[16, 20]].min() > 0.9
     assert np.flatnonzero(np.isnan(found.probabilities)).tolist() == [25, 26, 27, 28]
@@ -100,8 +100,7 @@ def test_not_seeing_a_gap_is_no_vote_against_it():
 def test_names_order_blocks_and_unanswered_dialogues_change_nothing(monkeypatch):
     _, study = calibrated(3, seed=3, passages=20)
     renamed = [
-        Ballots([name[::-1] for name in each.volunteers[::-1]], each.marked[::-1], each.seen)
-        for each in study
+        Votes([name[::-1] for name in each.volunteers[::-1]], each.marked[::-1], each.seen) for each in study
     ]
     empty = replace(study[0], volunteers=[], marked=study[0].marked[:0], seen=study[0].seen[:0])
     found = weighted_consensus(study)

@@ -12,7 +12,7 @@ from annotate.models import Response, Study
 from annotate.pages.research.common import study_page, study_view
 from annotate.people.access import Right
 from annotate.studies.snapshot import consistent, load_dialogue
-from segmentation.aggregators.base import ballots
+from segmentation.aggregators.base import collect_votes
 
 RESPONSES_A_PAGE = 4
 
@@ -61,7 +61,7 @@ def page(request: HttpRequest, study: Study, volunteer_id: int) -> HttpResponse:
 
 def _in_transcript(response: Response) -> MarkedPassage:
     record = load_dialogue(response.dialogue)
-    counts = ballots(record)
+    counts = collect_votes(record)
     # Shifted by one, so that an utterance's index finds the gap before it.
     votes, viewers = [0, *counts.votes.tolist()], [0, *counts.viewers.tolist()]
     lines = [

@@ -11,7 +11,7 @@ from annotate.people.access import Right, blind_ids
 from annotate.results.consensus import shortfall
 from annotate.studies.search import search
 from annotate.studies.snapshot import consistent, stream_dialogues
-from segmentation.aggregators.base import ballots, counted
+from segmentation.aggregators.base import collect_votes, counted
 
 PAGE = 40
 
@@ -69,7 +69,7 @@ def _rows(user: User, study: Study, matches: dict[int, int | None]) -> list[Row]
             length=len(record),
             responses=len(counted(record)),
             uncounted=len(record.responses) - len(counted(record)),
-            fewest_viewers=min(ballots(record).viewers.tolist(), default=None),
+            fewest_viewers=min(collect_votes(record).viewers.tolist(), default=None),
             unfinished=record.unfinished,
             blind=pk in blind,
             done=pk in done,

@@ -13,7 +13,7 @@ from annotate.pages.research.dialogues.state import page_state
 from annotate.people.access import Right, unblinded_dialogue
 from annotate.results.figures.style import figure_response
 from annotate.results.figures.votes import peak_figure
-from annotate.results.vote_chart import current_version, load_sheet
+from annotate.results.vote_chart import current_version, load_vote_chart
 from annotate.transfer.erasure import redact
 from annotate.transfer.importing import uploads
 from segmentation.aggregators import AGGREGATORS
@@ -28,7 +28,7 @@ def dialogue_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         dialogue = unblinded_dialogue(user, study, pk)
     except PermissionDenied:
         return redirect("segment-dialogue", study.slug, pk)
-    chart = load_sheet(dialogue, request.GET.get("aggregator", ""))
+    chart = load_vote_chart(dialogue, request.GET.get("aggregator", ""))
     speakers = chart.record.speakers
     colours = {name: place % SPEAKER_COLOURS for place, name in enumerate(dict.fromkeys(speakers))}
     ids = study.dialogues.values_list("pk", flat=True)
@@ -54,7 +54,7 @@ def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     dialogue = unblinded_dialogue(researcher(request), study, pk)
     aggregator, known = request.GET.get("aggregator", ""), request.GET.get("version")
     if known != current_version(study, aggregator):
-        chart = load_sheet(dialogue, aggregator)
+        chart = load_vote_chart(dialogue, aggregator)
         if known != chart.version:
             return JsonResponse(page_state(dialogue, chart), json_dumps_params={"separators": (",", ":")})
     return HttpResponse(status=204)
@@ -63,7 +63,7 @@ def dialogue_state(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Right.READ)
 def dialogue_figure(request: HttpRequest, study: Study, pk: int, form: str) -> HttpResponse:
     dialogue = unblinded_dialogue(researcher(request), study, pk)
-    chart = load_sheet(dialogue, request.GET.get("aggregator", ""), current=True)
+    chart = load_vote_chart(dialogue, request.GET.get("aggregator", ""), current=True)
     figure = peak_figure(chart, chart.ringed(request.GET.get("ring")))
     return figure_response(figure, f"{dialogue.name} votes", form)
 

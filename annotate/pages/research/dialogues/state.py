@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annotate.models import Dialogue
-from annotate.results.vote_chart import Sheet
+from annotate.results.vote_chart import VoteChart
 from metrics.boundaries import Boundaries
 from segmentation.aggregators import is_fitted
 from segmentation.aggregators.peak import peak_boundaries
@@ -17,8 +17,8 @@ from segmentation.aggregators.plurality import crowd_labels, crowd_roles
 from segmentation.records import CROWD
 
 
-def page_state(dialogue: Dialogue, chart: Sheet) -> dict[str, Any]:
-    record, consensus, reference = chart.record, chart.shown.consensus, chart.ringed(None)
+def page_state(dialogue: Dialogue, chart: VoteChart) -> dict[str, Any]:
+    record, consensus, reference = chart.record, chart.crowd.consensus, chart.ringed(None)
     return {
         "version": chart.version,
         "length": len(record),
@@ -62,17 +62,17 @@ def page_state(dialogue: Dialogue, chart: Sheet) -> dict[str, Any]:
     }
 
 
-def _fit(chart: Sheet) -> dict[str, Any]:
+def _fit(chart: VoteChart) -> dict[str, Any]:
     """How current a fitted consensus is, its probabilities, and where it differs from the peak rule."""
-    fit: dict[str, Any] = {"covers": chart.shown.responses, "current": chart.shown.current, "differs": []}
-    if consensus := chart.shown.consensus:
+    fit: dict[str, Any] = {"covers": chart.crowd.responses, "current": chart.crowd.current, "differs": []}
+    if consensus := chart.crowd.consensus:
         fit["differs"] = _openers(consensus.boundaries != peak_boundaries(chart.votes, chart.viewers))
         if consensus.probabilities is not None:
             fit["probabilities"] = _rounded(consensus.probabilities.tolist())
     return fit
 
 
-def _label_sets(chart: Sheet) -> list[dict[str, Any]]:
+def _label_sets(chart: VoteChart) -> list[dict[str, Any]]:
     named, voted = dict(chart.record.labels), crowd_labels(chart.record)
     if any(label is not None for label in voted):
         named[CROWD] = voted

@@ -5,7 +5,7 @@ import pytest
 from annotate.crowd.exclusions import set_excluded
 from annotate.models import Cut, Labelling, LabelSet
 from annotate.results.figures.votes import peak_figure
-from annotate.results.vote_chart import load_sheet
+from annotate.results.vote_chart import load_vote_chart
 from tests.support.builders import add_cut, add_response, make_member, make_study
 from tests.support.jobs import drain
 from tests.support.results import large
@@ -117,7 +117,7 @@ class TestState:
 @pytest.mark.usefixtures("owner")
 class TestFigure:
     def test_it_draws_the_votes_the_mean_the_peaks_and_the_rings(self, dialogue):
-        chart = load_sheet(dialogue, "peak")
+        chart = load_vote_chart(dialogue, "peak")
         (axes,) = peak_figure(chart, chart.ringed(None)).axes
         assert [bar[1].tolist() for bar in axes.collections[0].get_segments()] == [
             [2, 0], [3, 2], [4, 2], [5, 0], [6, 0], [7, 1]
@@ -132,7 +132,7 @@ class TestFigure:
         dialogue = study.dialogues.get()
         add_response(dialogue, "v1", [50, 50])
         add_response(dialogue, "v2", [20, 10])
-        figure = peak_figure(load_sheet(dialogue, "peak"), None)
+        figure = peak_figure(load_vote_chart(dialogue, "peak"), None)
         assert (len(figure.axes), figure.get_supylabel()) == (3, "Share of viewers (%)")
         assert figure.axes[0].lines[0].get_xydata().tolist() == [[21, 50], [51, 100]]
         assert "Unseen" in [text.get_text() for text in figure.legends[0].get_texts()]
