@@ -54,7 +54,8 @@ def in_hand(volunteer: Volunteer) -> list[Hold]:
 def reserve(study: Study, volunteer: Volunteer) -> Excerpt | Shortage:
     """The passage that they have reserved, else one that they left unanswered, else a new one."""
     first_rank = _first_rank(study)
-    with transaction.atomic():
+    # A submit is stored even if its reservation was lost, so a reservation need not survive a power cut.
+    with sql.without_flushing(), transaction.atomic():
         sql.lock_for_reserving(volunteer)
         now = timezone.now()
         holds = in_hand(volunteer)

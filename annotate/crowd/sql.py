@@ -5,6 +5,8 @@ takes to run it. Each works on both SQLite and PostgreSQL. The rules are in `ass
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -81,6 +83,22 @@ def hold_study(study_id: int) -> Study | None:
         [study_id],
     )
     return _study(found[0]) if found else None
+
+
+@contextmanager
+def without_flushing() -> Iterator[None]:
+    """Let SQLite commit without waiting for the disk. Use it around a transaction that holds nobody's work.
+
+    Only a power cut can lose such a commit, and only until the next ordinary commit flushes it too.
+    """
+    relaxed = connection.vendor == "sqlite" and not connection.in_atomic_block
+    if relaxed:
+        _change("PRAGMA synchronous = NORMAL", [])
+    try:
+        yield
+    finally:
+        if relaxed:
+            _change("PRAGMA synchronous = FULL", [])
 
 
 def lock_for_reserving(volunteer: Volunteer) -> None:
