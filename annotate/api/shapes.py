@@ -44,10 +44,11 @@ class Paging(Input):
 
 
 class Page(Reply, Generic[Item]):
-    count: int
-    """The number of rows on all pages together."""
-    next: str | None
-    """The address of the next page."""
+    # Pydantic would search every loaded module for each `Page[...]` class's docstrings, which slows start-up.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    count: int = Field(description="The number of rows on all pages together.")
+    next: str | None = Field(description="The address of the next page.")
     results: list[Item]
 
     @classmethod

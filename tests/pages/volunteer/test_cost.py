@@ -79,3 +79,22 @@ def test_the_server_loads_its_code_before_the_first_volunteer_asks(tmp_path):
     environment = os.environ | {"TURNMARK_HOME": str(tmp_path)}
     run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True)
     assert {b"annotate.pages.volunteer.work", b"annotate.api.urls", b"jinja2"} <= set(run.stdout.split())
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="concerns SQLite's flushing")
+def test_a_response_is_flushed_to_disk_although_its_reservation_is_not():
+    levels = {}
+
+    def note_the_level(execute, sql, *rest):
+        if sql.startswith("INSERT INTO annotate_res"):
+            levels.setdefault(
+                sql.split()[2], connection.connection.execute("PRAGMA synchronous").fetchone()[0]
+            )
+        return execute(sql, *rest)
+
+    study = open_study()
+    with connection.execute_wrapper(note_the_level):
+        at_work(study).submit([])
+    # SQLite's NORMAL is 1, and its FULL is 2.
+    assert levels == {"annotate_reservation": 1, "annotate_response": 2}
