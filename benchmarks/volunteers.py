@@ -17,7 +17,7 @@ from benchmarks.servers import Server
 from benchmarks.sites import Site
 from benchmarks.volunteer_client import VolunteerClient
 
-ROUNDS = 3
+ROUNDS = 5
 PEOPLE = 5
 PASSAGES = 20
 LENGTH = 60

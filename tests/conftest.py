@@ -23,14 +23,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
-# These start processes or read large files.
-SLOW_FIXTURES = {"site", "browser", "redis", "encoder", "shared"}
+# These start servers or read large files.
+SLOW_FIXTURES = {"site", "browser", "redis", "provider", "encoder", "shared"}
 # These start servers of their own, or make thousands of requests or fits.
 SLOW_PATHS = (
     "tests/site/",
     "tests/api/test_fuzzing.py",
     "tests/people/test_routes.py",
     "tests/crowd/test_recovery.py",
+    "tests/crowd/test_rate_limits.py",
+    "tests/pages/research/dashboards/test_dashboards.py",
+    "tests/transfer/test_limits.py",
+    "tests/transfer/test_races.py",
     "tests/studies/test_mixed_load.py",
     "tests/segmentation/aggregators/test_weighted.py",
     "tests/segmentation/segmenters/test_original.py",
